@@ -1,0 +1,48 @@
+import js from '@eslint/js'
+import { defineConfig } from 'eslint/config'
+import globals from 'globals'
+import typescript from 'typescript-eslint'
+
+// Imports point one way: each folder imports only from those before it, and the first seven do no I/O.
+const layers = [
+  'kube',
+  'config',
+  'cluster',
+  'workload',
+  'scheduler',
+  'verdict',
+  'explain',
+  'files',
+  'live',
+  'report',
+  'webhook',
+  'cli',
+]
+const io = ['node:*', '!node:util', '!node:crypto', 'fastify', '@kubernetes/*']
+
+const layering = layers.map((layer, index) => {
+  const later = layers.slice(index + 1).join('|')
+  const patterns = [...(later ? [{ regex: `^(\\.\\./)+(${later})/` }] : []), ...(index < 7 ? [{ group: io }] : [])]
+  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } }
+})
+
+export default defineConfig(
+  { ignores: ['dist/', '.ci/tools/'] },
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: { eqeqeq: 'error', 'max-depth': ['error', 3], 'max-params': ['error', 4], 'max-lines': ['error', 400] },
+  },
+  {
+    files: ['src/**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      // ESLint counts each `?.`, `??` and default value as a branch, and Kubernetes objects are optional throughout.
+      complexity: ['error', { max: 20, variant: 'modified' }],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  layering,
+)

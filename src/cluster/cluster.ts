@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Config } from '../config/schema.js'
+import { AUTOSCALER_STATUS, isWorkloadKind, resourceOf, type Kind } from '../kube/kinds.js'
+import { nameOf, namespaceOf, type KubeObject, type Labels } from '../kube/objects.js'
+import { isAutoscaler } from './autoscaler-status.js'
+import { nodeFacts, type NodeFacts } from './node-facts.js'
+import { NodeIndex } from './node-index.js'
+import { PodIndex } from './pod-index.js'
+import { nodeNameOf, residentFacts } from './resident.js'
+import type { Stored } from './stored.js'
+import { checkStored } from './stored-check.js'
+import { trim } from './trim.js'
+
+/** Why what the model holds of a kind cannot be relied on. */
+export type Gap = 'forbidden' | 'stale' | 'malformed'
+
+/** `namespace/name`, with an empty namespace for cluster-scoped kinds. */
+export const keyOf = (kind: Kind, object: KubeObject): string =>
+  `${resourceOf(kind).namespaced ? namespaceOf(object) : ''}/${nameOf(object)}`
+
+const split = (key: string): [string, string] => [key.slice(0, key.indexOf('/')), key.slice(key.indexOf('/') + 1)]
+
+/** The indexed model of a cluster. Objects go in one at a time, and it is updated in place. */
+export class Cluster {
+  readonly nodes = new NodeIndex()
+  readonly pods = new PodIndex(this.nodes)
+  readonly gaps = new Map<Kind, Gap>()
+  /** The Pods and Deployments that are Cluster Autoscaler. */
+  readonly autoscalers = new Set<string>()
+  /** The names of NodePools that only the manifests hold. */
+  readonly newNodePools = new Set<string>()
+  /** Nodes that `whatif` changed, as they were: their group can still make more like them. */
+  readonly formerNodes: NodeFacts[] = []
+  /** False for a plain file that says nothing of storage. */
+  knowsVolumes = true
+
+  private readonly stores = new Map<Kind, Map<string, Map<string, KubeObject>>>()
+  private readonly revisions = new Map<Kind, number>()
+
+  constructor(readonly config: Config) {}
+
+  /** Throws, and changes nothing, if the object is malformed. */
+  apply(kind: Kind, object: KubeObject): void {
+    const key = keyOf(kind, object)
+    if (kind === 'Node') this.setNode(nodeFacts(checkStored(kind, object)))
+    else if (kind === 'Pod') this.applyPod(key, object)
+    else if (kind === 'DaemonSet') this.store(kind, key, trim(kind, { metadata: object.metadata }))
+    else if (kind === 'Deployment') this.markAutoscaler(`Deployment/${key}`, isAutoscaler(object))
+    else if (!isWorkloadKind(kind) && (kind !== 'ConfigMap' || nameOf(object) === AUTOSCALER_STATUS)) {
+      this.store(kind, key, checkStored(kind, trim(kind, object)))
+    }
+  }
+
+  setNode(node: NodeFacts): void {
+    if (this.nodes.upsert(node)) this.changed('Node')
+  }
+
+  remove(kind: Kind, key: string): void {
+    const [namespace, name] = split(key)
+    if (kind === 'Pod') {
+      this.pods.remove(key)
+      this.markAutoscaler(key, false)
+      return
+    }
+    if (kind === 'Node') this.nodes.remove(name)
+    const store = this.stores.get(kind)
+    store?.get(namespace)?.delete(name)
+    if (store?.get(namespace)?.size === 0) store.delete(namespace)
+    this.changed(kind)
+  }
+
+  keys(kind: Kind): string[] {
+    if (kind === 'Pod') return [...this.pods.keys(), ...this.autoscalers]
+    if (kind === 'Node') return this.nodes.names().map((name) => `/${name}`)
+    return this.list(kind as keyof Stored).map((object) => keyOf(kind, object))
+  }
+
+  get<K extends keyof Stored>(kind: K, name: string, namespace = ''): Stored[K] | undefined {
+    return this.stores.get(kind)?.get(namespace)?.get(name)
+  }
+
+  list<K extends keyof Stored>(kind: K, namespace?: string): Stored[K][] {
+    const store = this.stores.get(kind)
+    if (!store) return []
+    if (namespace !== undefined) return [...(store.get(namespace)?.values() ?? [])]
+    return [...store.values()].flatMap((objects) => [...objects.values()])
+  }
+
+  readonly namespaceLabels = (name: string): Labels => ({
+    ...this.get('Namespace', name)?.metadata?.labels,
+    'kubernetes.io/metadata.name': name,
+  })
+
+  /** Grows whenever an object of these kinds changes. For Pod, only whether an autoscaler runs counts. */
+  revision(kinds: readonly Kind[]): number {
+    let sum = 0
+    for (const kind of kinds) sum += this.revisions.get(kind) ?? 0
+    return sum
+  }
+
+  markAutoscaler(key: string, running: boolean): void {
+    if (this.autoscalers.has(key) === running) return
+    this.autoscalers[running ? 'add' : 'delete'](key)
+    this.changed('Pod')
+  }
+
+  private applyPod(key: string, pod: KubeObject): void {
+    const nodeName = nodeNameOf(pod)
+    if (nodeName === undefined) this.pods.remove(key)
+    else this.pods.upsert(key, residentFacts(pod), nodeName)
+    this.markAutoscaler(key, nodeName !== undefined && isAutoscaler(pod))
+  }
+
+  private store(kind: Kind, key: string, object: KubeObject): void {
+    const [namespace, name] = split(key)
+    const store = this.stores.get(kind) ?? new Map<string, Map<string, KubeObject>>()
+    const objects = store.get(namespace) ?? new Map<string, KubeObject>()
+    if (isDeepStrictEqual(objects.get(name), object)) return
+    this.stores.set(kind, store.set(namespace, objects.set(name, object)))
+    this.changed(kind)
+  }
+
+  private changed(kind: Kind): void {
+    this.revisions.set(kind, this.revision([kind]) + 1)
+  }
+}
+
+/** Something worked out from a cluster's objects of these kinds, and kept until one of them changes. */
+export function derived<T>(kinds: readonly Kind[], compute: (cluster: Cluster) => T): (cluster: Cluster) => T {
+  const cache = new WeakMap<Cluster, { revision: number; value: T }>()
+  return (cluster) => {
+    const revision = cluster.revision(kinds)
+    let entry = cache.get(cluster)
+    if (entry?.revision !== revision) cache.set(cluster, (entry = { revision, value: compute(cluster) }))
+    return entry.value
+  }
+}

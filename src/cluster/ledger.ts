@@ -1,0 +1,91 @@
+import type { Requests } from '../kube/requests.js'
+import { lowestBit, noNodes, type NodeSet } from './node-set.js'
+
+/** How much of one resource is free on each node. */
+export class Column {
+  private range: { least: number; most: number } | undefined
+
+  /** `nodes` is the index's live set of all nodes. */
+  constructor(
+    private readonly nodes: NodeSet,
+    private readonly free: number[] = [],
+  ) {}
+
+  at(slot: number): number {
+    return this.free[slot] ?? 0
+  }
+
+  add(slot: number, amount: number): void {
+    while (this.free.length <= slot) this.free.push(0)
+    this.free[slot] = this.at(slot) + amount
+    this.range = undefined
+  }
+
+  copy(): Column {
+    return new Column(this.nodes, this.free.slice())
+  }
+
+  /** The least and the most that any of these nodes has. */
+  rangeOf(among: NodeSet): { least: number; most: number } {
+    let [least, most] = [Infinity, 0]
+    for (let index = 0; index < among.length; index++) {
+      for (let word = among[index] ?? 0; word !== 0; word &= word - 1) {
+        const free = this.at((index << 5) | lowestBit(word))
+        if (free < least) least = free
+        if (free > most) most = free
+      }
+    }
+    return { least, most }
+  }
+
+  get extremes(): { least: number; most: number } {
+    return (this.range ??= this.rangeOf(this.nodes))
+  }
+
+  atLeast(amount: number, among: NodeSet): NodeSet {
+    const { least, most } = this.extremes
+    if (amount <= least) return among
+    if (amount > most) return noNodes
+    const kept = among.slice()
+    for (let index = 0; index < kept.length; index++) {
+      let enough = 0
+      for (let word = kept[index] ?? 0; word !== 0; word &= word - 1) {
+        const bit = lowestBit(word)
+        enough |= Number(this.at((index << 5) | bit) >= amount) << bit
+      }
+      kept[index] = enough
+    }
+    return kept
+  }
+}
+
+/** Allocatable less the requests of some class of pods, by resource. */
+export class Ledger {
+  private readonly columns = new Map<string, Column>()
+  private readonly unlisted: Column
+
+  constructor(private readonly nodes: NodeSet) {
+    this.unlisted = new Column(nodes)
+  }
+
+  get resources(): Iterable<string> {
+    return this.columns.keys()
+  }
+
+  column(resource: string): Column {
+    return this.columns.get(resource) ?? this.unlisted
+  }
+
+  add(slot: number, amounts: Requests, sign: number): void {
+    for (const [resource, amount] of amounts) {
+      let column = this.columns.get(resource)
+      if (!column) this.columns.set(resource, (column = new Column(this.nodes)))
+      column.add(slot, sign * amount)
+    }
+  }
+
+  /** A node came or went, which changes the range of resources that it does not list too. */
+  touch(slot: number): void {
+    for (const column of this.columns.values()) column.add(slot, 0)
+  }
+}

@@ -1,0 +1,110 @@
+import { hash } from 'node:crypto'
+import type { Selector } from '../kube/labels.js'
+import { MultiMap } from '../kube/multimap.js'
+import type { Labels } from '../kube/objects.js'
+import type { NodeIndex } from './node-index.js'
+import type { ResidentFacts, Residents } from './resident.js'
+
+const pair = (key: string, value: string): string => `${key}=${value}`
+
+/** For each `In` requirement, the label pairs of which a matching pod must have one. */
+const anchorsOf = (selector: Selector): string[][] =>
+  selector
+    ?.filter(({ operator }) => operator === 'In')
+    .map(({ key, values = [] }) => values.map((value) => pair(key, value))) ?? []
+
+/** The pods on nodes, as groups of siblings, with a way in for each question that a filter asks. */
+export class PodIndex {
+  readonly byOwner = new MultiMap<string, Residents>()
+  readonly byPort = new MultiMap<number, Residents>()
+  readonly byDisk = new MultiMap<string, Residents>()
+  /** By `namespace/claim`. */
+  readonly byClaim = new MultiMap<string, Residents>()
+  /** Those with claims, by their node's slot. */
+  readonly mounting = new MultiMap<number, Residents>()
+  readonly pinned = new Set<Residents>()
+  readonly nominated = new Set<Residents>()
+
+  private readonly pods = new Map<string, { group: Residents; slot: number }>()
+  private readonly groups = new Map<string, Residents>()
+  private readonly byLabel = new MultiMap<string, Residents>()
+  /** Those with anti-affinity, by a label pair that it needs, or by the empty string. */
+  private readonly byRepelled = new MultiMap<string, Residents>()
+
+  constructor(private readonly nodes: NodeIndex) {}
+
+  get size(): number {
+    return this.pods.size
+  }
+
+  keys(): Iterable<string> {
+    return this.pods.keys()
+  }
+
+  upsert(key: string, facts: ResidentFacts, nodeName: string): void {
+    const id = hash('sha256', JSON.stringify([facts, ...facts.requests]), 'base64')
+    const before = this.pods.get(key)
+    if (before?.group.id === id && before.slot === this.nodes.slotOf(nodeName)) return
+    this.remove(key)
+    let group = this.groups.get(id)
+    if (!group) this.index((group = { ...facts, id, slots: [] }), true)
+    const slot = this.nodes.hold(nodeName)
+    group.slots.push(slot)
+    this.pods.set(key, { group, slot })
+    this.account(group, slot, -1)
+  }
+
+  remove(key: string): void {
+    const pod = this.pods.get(key)
+    if (!pod) return
+    const { group, slot } = pod
+    this.pods.delete(key)
+    group.slots.splice(group.slots.indexOf(slot), 1)
+    this.account(group, slot, 1)
+    this.nodes.release(slot)
+    if (group.slots.length === 0) this.index(group, false)
+  }
+
+  /** A superset of the groups that the selector matches. */
+  candidates(selector: Selector): Iterable<Residents> {
+    if (!selector) return []
+    const weight = (pairs: string[]): number => pairs.reduce((sum, each) => sum + this.byLabel.count(each), 0)
+    const [rarest] = anchorsOf(selector).sort((a, b) => weight(a) - weight(b))
+    return rarest ? [...new Set(rarest)].flatMap((each) => [...this.byLabel.get(each)]) : this.groups.values()
+  }
+
+  /** A superset of the groups whose anti-affinity matches a pod with these labels. */
+  repelling(labels: Labels): Iterable<Residents> {
+    if (this.byRepelled.size === 0) return []
+    const found = new Set(this.byRepelled.get(''))
+    for (const key in labels) for (const group of this.byRepelled.get(pair(key, labels[key] ?? ''))) found.add(group)
+    return found
+  }
+
+  withLabelKey(key: string): string[] {
+    const prefix = pair(key, '')
+    return [...this.byLabel.keys()].filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length))
+  }
+
+  private account(group: Residents, slot: number, sign: number): void {
+    if (group.claims.length > 0) this.mounting.set(slot, group, group.slots.includes(slot))
+    // Whether a nominated pod counts depends on the priority of the pod that asks.
+    if (group.nominated) return
+    this.nodes.free.now.add(slot, group.requests, sign)
+    if (group.pinnedBy !== undefined) this.nodes.free.pinned.add(slot, group.requests, sign)
+  }
+
+  private index(group: Residents, present: boolean): void {
+    if (present) this.groups.set(group.id, group)
+    else this.groups.delete(group.id)
+    const special = group.nominated ? this.nominated : group.pinnedBy === undefined ? undefined : this.pinned
+    special?.[present ? 'add' : 'delete'](group)
+    for (const owner of group.owners) this.byOwner.set(owner, group, present)
+    for (const { port } of group.hostPorts) this.byPort.set(port, group, present)
+    for (const { id } of group.disks) this.byDisk.set(id, group, present)
+    for (const claim of group.claims) this.byClaim.set(`${group.namespace}/${claim}`, group, present)
+    for (const [key, value] of Object.entries(group.labels)) this.byLabel.set(pair(key, value), group, present)
+    const repelled = group.antiAffinity.flatMap(({ selector }) => anchorsOf(selector)[0] ?? [''])
+    for (const each of repelled) this.byRepelled.set(each, group, present)
+  }
+}

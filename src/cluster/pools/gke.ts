@@ -1,0 +1,73 @@
+import { equals, label, requirementsOf } from '../../kube/labels.js'
+import { nameOf, type Requirement, type Toleration } from '../../kube/objects.js'
+import { isExtended } from '../../kube/requests.js'
+import type { Cluster } from '../cluster.js'
+import { absent, among, largestMachine, open, type Pool } from './pool.js'
+
+const GKE_POOL = 'cloud.google.com/gke-nodepool'
+export const COMPUTE_CLASS = 'cloud.google.com/compute-class'
+const builtInClasses = ['Balanced', 'Scale-Out', 'Performance', 'Accelerator', 'autopilot', 'autopilot-spot']
+
+/** An Autopilot cluster may have no node at all, and still has GKE's webhooks. */
+export const isGke = (cluster: Cluster): boolean =>
+  cluster.nodes.values(GKE_POOL).size > 0 ||
+  cluster
+    .list('MutatingWebhookConfiguration')
+    .some((each) => nameOf(each).endsWith('.common-webhooks.networking.gke.io'))
+
+export const isGkeSystemLabel = (key: string): boolean =>
+  /(^|\.)(cloud\.google\.com|kubernetes\.io|gke\.io|k8s\.io|gke\.networks\.io)\//.test(key) &&
+  key !== GKE_POOL &&
+  !key.startsWith('node-role.')
+
+/** A custom label comes only with workload separation: the pod must tolerate a taint of the same key. */
+function otherwise(key: string, tolerations: readonly Toleration[]): readonly Requirement[] {
+  if (key === 'kubernetes.io/os') return among(key, 'linux', 'windows')
+  if (key === 'kubernetes.io/arch') return among(key, 'amd64', 'arm64')
+  if (isGkeSystemLabel(key)) return open
+  const own = tolerations.filter((toleration) => toleration.key === key)
+  if (own.length === 0) return absent(key)
+  return own.some(({ operator }) => operator === 'Exists') ? open : among(key, ...own.map(({ value = '' }) => value))
+}
+
+/** What node auto-provisioning or Autopilot could make for a pod with these tolerations. */
+export const autoProvisioned = (tolerations: readonly Toleration[]): Pool => ({
+  title: 'GKE node auto-provisioning',
+  declared: [],
+  otherwise: (key) => otherwise(key, tolerations),
+  taints: [],
+  allocatable: (resource) =>
+    isExtended(resource) && !/^(nvidia\.com|google\.com|networking\.gke\.io)/.test(resource)
+      ? 0
+      : largestMachine(resource),
+  maxNodes: Infinity,
+})
+
+/** The pools of the compute classes that a pod selects, or gets from its namespace or the cluster's default. */
+export function computeClassPools(
+  cluster: Cluster,
+  selected: readonly string[],
+  namespace: string,
+  tolerations: readonly Toleration[],
+): Pool[] {
+  const fallback =
+    label(cluster.get('Namespace', namespace)?.metadata?.labels, 'cloud.google.com/default-compute-class') ?? 'default'
+  return (selected.length > 0 ? selected : [fallback]).flatMap((name) => {
+    const spec = cluster.get('ComputeClass', name)?.spec
+    if (
+      !spec?.nodePoolAutoCreation?.enabled &&
+      !spec?.autopilot?.enabled &&
+      !(builtInClasses.includes(name) && isGke(cluster))
+    )
+      return []
+    const base = autoProvisioned(tolerations)
+    const perPriority = new Set(spec?.priorities?.flatMap(({ nodeLabels = {} }) => Object.keys(nodeLabels)))
+    return {
+      ...base,
+      title: `ComputeClass ${name}`,
+      declared: [equals(COMPUTE_CLASS, name), ...requirementsOf(spec?.nodePoolConfig?.nodeLabels)],
+      otherwise: (key) => (perPriority.has(key) ? open : base.otherwise(key)),
+      taints: spec?.nodePoolConfig?.taints ?? [],
+    }
+  })
+}

@@ -1,0 +1,56 @@
+import { compile } from '../kube/compile.js'
+import * as s from '../kube/schema.js'
+
+const taints = s.arrayOf(s.taint)
+const withTemplate = (spec: Record<string, s.Schema>, more: Record<string, s.Schema> = {}): s.Schema =>
+  s.object({ spec: s.object({ ...more, template: s.object({ metadata: s.metadata, spec: s.object(spec) }) }) })
+const machines = withTemplate({ taints }, { replicas: s.count })
+const limits = { default: s.resourceList, defaultRequest: s.resourceList, min: s.resourceList, max: s.resourceList }
+const nodeTerms = s.arrayOf(
+  s.object({ matchExpressions: s.requirements('In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt') }),
+)
+
+// People write these by hand, and a CRD may let anything through.
+const schemas: Record<string, s.Schema> = {
+  Node: s.object({
+    spec: s.object({ unschedulable: s.boolean, taints }),
+    status: s.object({ allocatable: s.resourceList, capacity: s.resourceList }),
+  }),
+  LimitRange: s.object({ spec: s.object({ limits: s.arrayOf(s.object(limits)) }) }),
+  RuntimeClass: s.object({
+    overhead: s.object({ podFixed: s.resourceList }),
+    scheduling: s.object({
+      nodeSelector: s.labels,
+      tolerations: s.arrayOf(s.object({ key: s.string, value: s.string })),
+    }),
+  }),
+  PriorityClass: s.object({ value: s.int32, globalDefault: s.boolean }),
+  PersistentVolume: s.object({
+    spec: s.object({
+      accessModes: s.strings,
+      nodeAffinity: s.object({ required: s.object({ nodeSelectorTerms: nodeTerms }) }),
+    }),
+  }),
+  PersistentVolumeClaim: s.object({ spec: s.object({ accessModes: s.strings }) }),
+  NodePool: withTemplate(
+    {
+      taints,
+      startupTaints: taints,
+      requirements: s.requirements('In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt', 'Gte', 'Lte'),
+      nodeClassRef: s.object({ group: s.string, apiVersion: s.string, kind: s.string, name: s.string }),
+    },
+    { replicas: s.count, limits: s.resourceList },
+  ),
+  ComputeClass: s.object({
+    spec: s.object({
+      nodePoolConfig: s.object({ nodeLabels: s.labels, taints }),
+      priorities: s.arrayOf(s.object({ nodeLabels: s.labels })),
+    }),
+  }),
+  MachineDeployment: machines,
+  MachineSet: machines,
+  MachinePool: machines,
+}
+
+/** Checks `{ [kind]: object }`, and `{ metadata }`. */
+export const validate = compile(s.object({ ...schemas, metadata: s.metadata }))

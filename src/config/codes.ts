@@ -1,0 +1,41 @@
+export type Severity = 'error' | 'warning'
+
+/** Every finding code, with its default severity and what it means. docs/findings.md has an entry for each. */
+export const codes = {
+  'unmatched-selector': ['error', 'No node has a label that the pod requires'],
+  'selector-conflict': ['error', 'Each required label exists, but no node has them all'],
+  'untolerated-taint': ['error', 'Every node that would do has a taint that the pod does not tolerate'],
+  'insufficient-resource': ['error', 'The pod asks for more than any node that would do has'],
+  'unknown-node': ['error', 'nodeName names no node'],
+  'host-port-taken': ['error', 'A pod that never leaves holds the host port'],
+  'volume-unreachable': ['error', 'No node that would do can use a volume'],
+  'missing-topology-key': ['error', 'No node that would do has the topology key'],
+  'anti-affinity-blocked': ['error', 'Anti-affinity with pods that never leave rules out every node'],
+  'too-many-replicas': ['error', 'Some replicas fit, and the rest never can'],
+  'daemonset-does-not-fit': ['error', 'A DaemonSet targets a node that its pod cannot fit'],
+  'rollout-deadlock': ['error', 'This rolling update would hang'],
+  'invalid-manifest': ['error', 'The API server would refuse the manifest'],
+  'pod-lost': ['error', 'The change deletes a pod that nothing makes again'],
+  'evicted-without-room': ['error', 'The change evicts pods that have nowhere to go now'],
+  'pods-evicted': ['warning', 'The change evicts pods, and they get a node again'],
+  'next-rollout-deadlock': ['warning', 'The next rolling update would hang'],
+  'node-unavailable': ['warning', 'The nodes that would do are cordoned, not ready or absent for now'],
+  'no-room-now': ['warning', 'Pods that can leave hold the room, port, volume or domain'],
+  'needs-new-node': ['warning', 'An autoscaler has to add a node first'],
+  'volume-pending': ['warning', 'A claim is missing or has no volume yet'],
+  'missing-class': ['warning', 'A RuntimeClass or PriorityClass does not exist yet'],
+  'missing-partner': ['warning', 'No pod meets the required pod affinity yet'],
+  'not-simulated': ['warning', 'Something other than the default scheduler decides'],
+  'pod-refused': ['warning', 'The API server would refuse the pods that the controller makes'],
+  'unseen-nodes': ['warning', 'Only a node of a shape that the API does not show could take the pod'],
+  'unseen-toleration': ['warning', 'The pod fits only if admission adds to it'],
+  'unseen-capability': ['warning', 'The pod needs a resource or label that an agent may yet add to nodes'],
+  'incomplete-view': ['warning', 'A kind that could change the verdict is forbidden or stale'],
+  'unplaceable-template': ['warning', 'The workload makes no pod now, and its template could not be placed'],
+  'namespace-selector': ['warning', "The namespace's node selector, if it is enforced, leaves no node"],
+  'wrong-unit': ['warning', 'Memory comes to a few bytes, since m means thousandths'],
+  'misplaced-field': ['warning', 'A placement field is misspelt or at the wrong depth'],
+  'eviction-loop': ['warning', 'The pod would be placed, evicted and placed again without end'],
+} as const satisfies Record<string, readonly [Severity, string]>
+
+export type Code = keyof typeof codes

@@ -1,0 +1,45 @@
+import type { Path } from '../kube/objects.js'
+import { tryMilli } from '../kube/quantity.js'
+import { formatPath, toFieldError, type FieldError } from '../kube/schema-errors.js'
+import type { Schema } from '../kube/schema.js'
+import { validate } from './config.validator.js'
+import { configSchema, defaultConfig, type Config } from './schema.js'
+
+export class ConfigError extends Error {
+  constructor(readonly errors: FieldError[]) {
+    const line = ({ path, problem, help }: FieldError): string =>
+      `${formatPath(path) || 'the configuration'} ${problem}${help ? `; ${help}` : ''}`
+    super(errors.map(line).join('\n'))
+  }
+}
+
+function keysAt(path: Path): string[] {
+  const properties = (schema: Schema): Record<string, Schema> => schema.properties as Record<string, Schema>
+  const step = (schema: Schema, part: string | number): Schema =>
+    (typeof part === 'number' ? schema.items : properties(schema)[part]) as Schema
+  return Object.keys(properties(path.reduce(step, configSchema)))
+}
+
+const badQuantities = ({ nodePools = [] }: Partial<Config>): FieldError[] =>
+  nodePools.flatMap(({ allocatable = {} }, index) =>
+    Object.entries(allocatable)
+      .filter(([, quantity]) => tryMilli(quantity) === undefined)
+      .map(([name]) => ({
+        path: ['nodePools', index, 'allocatable', name],
+        problem: 'is not a quantity such as 500m or 30Gi',
+      })),
+  )
+
+/** Checks a configuration and fills in its defaults. Throws `ConfigError`. */
+export function toConfig(given: unknown): Config {
+  const value = given ?? {}
+  if (!validate(value))
+    throw new ConfigError((validate.errors ?? []).map((error) => toFieldError(error, value, keysAt)))
+  const errors = badQuantities(value)
+  if (errors.length > 0) throw new ConfigError(errors)
+  const set = (fields: object): [string, unknown][] => Object.entries(fields).filter(([, field]) => field !== undefined)
+  const rules = Object.fromEntries(
+    set(value.rules ?? {}).map(([code, level]) => [code, level === false ? 'off' : level]),
+  )
+  return { ...defaultConfig, ...Object.fromEntries(set(value)), rules }
+}

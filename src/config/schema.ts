@@ -1,0 +1,67 @@
+import type { Labels, ResourceList, Taint } from '../kube/objects.js'
+import * as s from '../kube/schema.js'
+import { codes, type Code, type Severity } from './codes.js'
+
+export const modes = ['enforce', 'warn', 'audit'] as const
+
+export interface DeclaredPool {
+  name: string
+  labels?: Labels
+  taints?: Taint[]
+  allocatable?: ResourceList
+  maxNodes?: number
+}
+
+export interface Config {
+  mode: (typeof modes)[number]
+  details: 'authorized' | 'always' | 'never'
+  rules: Partial<Record<Code, Severity | 'off'>>
+  passingTaints: string[]
+  harmlessMutators: string[]
+  /** Undefined leaves room for shapes that nobody declared. */
+  nodePools?: DeclaredPool[]
+}
+
+export const defaultConfig: Config = {
+  mode: 'enforce',
+  details: 'authorized',
+  rules: {},
+  passingTaints: [],
+  harmlessMutators: [],
+}
+
+const closed = (schema: s.Schema): s.Schema => ({ ...schema, additionalProperties: false })
+const about = (description: string, schema: s.Schema): s.Schema => ({ description, ...schema })
+
+// YAML 1.1 reads an unquoted `off` as false.
+const level = { enum: ['error', 'warning', 'off', false] }
+
+const pool = s.object(
+  {
+    name: s.string,
+    labels: about('Labels of each node. Well-known labels that are left out may have any value.', s.labels),
+    taints: s.arrayOf(closed(s.taint)),
+    allocatable: about('Of one node. Native resources that are left out have no bound.', s.resourceList),
+    maxNodes: about('The most nodes that the pool can have. No bound if left out.', s.count),
+  },
+  'name',
+)
+
+/** Serves podfit.yaml and the chart's `config` value. */
+export const configSchema = closed(
+  s.object({
+    $schema: s.string,
+    mode: about('Webhook only. The namespace label podfit.dev/mode overrides it.', s.oneOf(...modes)),
+    details: about('Webhook only. Who is told of nodes, taints and labels.', s.oneOf('authorized', 'always', 'never')),
+    rules: about(
+      'The severity of each finding code.',
+      closed(s.object(Object.fromEntries(Object.entries(codes).map(([code, [, text]]) => [code, about(text, level)])))),
+    ),
+    passingTaints: about('More taint keys that go away by themselves.', s.strings),
+    harmlessMutators: about('More pod-mutating webhooks and policies that add no toleration.', s.strings),
+    nodePools: about(
+      'Declaring this, even as [], says that no other unseen shape can appear.',
+      s.arrayOf(closed(pool)),
+    ),
+  }),
+)

@@ -1,0 +1,146 @@
+import { isEmpty, slotsOf, type NodeSet } from '../cluster/node-set.js'
+import { nearMiss } from '../kube/near-miss.js'
+import type { Requirement } from '../kube/objects.js'
+import { ownRequests } from '../kube/requests.js'
+import { isTolerated } from '../kube/taints.js'
+import type { Cause, Check } from '../scheduler/check.js'
+import { fitsOnPool } from '../scheduler/pools.js'
+import type { View } from '../scheduler/view.js'
+import type { Outlook } from '../verdict/outlook.js'
+import type { Pod } from '../workload/pod.js'
+import { isFromRuntimeClass, ownersSample, requirementsIn, sharesOf } from './causes.js'
+import { minimize } from './conflicts.js'
+import { sampleOf, type Note } from './finding.js'
+import { meantRequirement, nearToleration } from './near-misses.js'
+import { barriersOf, checksBut, nodesBut, type Scene } from './scene.js'
+
+const few = 3
+
+function labelNotes(requirement: Requirement, { view: { cluster }, pools }: Outlook): Note[] {
+  const { nodes } = cluster
+  if (!isEmpty(nodes.matching(requirement))) return []
+  const meant = meantRequirement(requirement, cluster, pools)
+  const known = nodes.values(requirement.key)
+  const values: { value: string; nodes: NodeSet }[] = []
+  for (const [value, members] of known) if (values.push({ value, nodes: members.nodes }) >= few) break
+  const notes: Note[] = [
+    {
+      type: 'values',
+      requirement,
+      values: values.map((each) => ({ ...each, nodes: sampleOf(nodes, each.nodes) })),
+      count: known.size,
+    },
+  ]
+  if (!meant) return notes
+  const spell = ({ key, values: [...all] = [] }: Requirement): string =>
+    all.length > 0 ? `${key}=${all.join(',')}` : key
+  return [...notes, { type: 'near', what: 'label', typed: spell(requirement), known: spell(meant) }]
+}
+
+export function largestNote({ name, amount }: Extract<Cause, { kind: 'resource' }>, view: View, among: NodeSet): Note {
+  const { nodes } = view.cluster
+  const free = view.free(name)
+  const { most } = free.rangeOf(among)
+  const [slot = -1] = slotsOf(free.atLeast(most, among), 1)
+  const scope = view.best ? (free.at(slot) < (nodes.at(slot)?.allocatable.get(name) ?? 0) ? 'pinned' : 'empty') : 'now'
+  return { type: 'largest', resource: name, amount, most, node: nodes.at(slot)?.name, scope }
+}
+
+/** Where a constraint came from, if the manifest does not show it. */
+export function originNotes(pod: Pod, cause: Cause): Note[] {
+  const runtimeClass: Note = {
+    type: 'origin',
+    cause,
+    kind: 'RuntimeClass',
+    name: pod.workload.spec.runtimeClassName ?? '',
+  }
+  if (cause.kind !== 'resource') return isFromRuntimeClass(pod, cause) ? [runtimeClass] : []
+  const defaulted =
+    pod.limitRanges.length > 0 &&
+    sharesOf(pod, cause.name).some(({ container }) => !ownRequests(container).has(cause.name))
+  const range = defaulted ? pod.limitRanges.find(({ requests }) => requests.has(cause.name)) : undefined
+  return [
+    ...(range ? [{ type: 'origin', cause, kind: 'LimitRange', name: range.name } as const] : []),
+    ...(pod.runtimeClass?.overhead?.podFixed?.[cause.name] === undefined ? [] : [runtimeClass]),
+  ]
+}
+
+function taintNotes(scene: Scene, check: Check): Note[] {
+  const { pod, view } = scene.outlook
+  const barriers = barriersOf(scene.outlook, checksBut(scene, check), scene.among).slice(0, few)
+  const near = barriers.flatMap(({ taints }) =>
+    taints.flatMap((taint) => nearToleration(pod.workload.spec.tolerations ?? [], taint) ?? []),
+  )
+  return [
+    ...barriers
+      .filter(({ nodes }) => !isEmpty(nodes))
+      .map(({ taints, nodes }): Note => ({ type: 'tainted', taints, nodes: sampleOf(view.cluster.nodes, nodes) })),
+    ...near.slice(0, 2),
+  ]
+}
+
+const nearNote = (what: string, typed: string, known: Iterable<string>): Note[] => {
+  const meant = nearMiss(typed, known)
+  return meant === undefined ? [] : [{ type: 'near', what, typed, known: meant }]
+}
+
+function notesOn(scene: Scene, check: Check): Note[] {
+  const { cause } = check
+  const { view } = scene.outlook
+  const { nodes } = view.cluster
+  if ('holders' in cause) return [{ type: 'held', cause, by: ownersSample(cause.holders), lasting: true }]
+  switch (cause.kind) {
+    case 'taint':
+      return taintNotes(scene, check)
+    case 'resource': {
+      const unknown = nodes.free.empty.column(cause.name).extremes.most === 0
+      return [
+        largestNote(cause, view, nodesBut(scene, check)),
+        ...(unknown ? nearNote('resource', cause.name, nodes.free.empty.resources) : []),
+      ]
+    }
+    case 'nodeName':
+      return nodes.get(cause.name)
+        ? []
+        : [{ type: 'missing', kind: 'node', name: cause.name }, ...nearNote('node', cause.name, nodes.names())]
+    case 'volume':
+      return [{ type: 'reach', claim: cause.use.name, source: cause.source, terms: cause.terms }]
+    case 'topologyKey':
+      return labelNotes({ key: cause.key, operator: 'Exists' }, scene.outlook)
+    default:
+      return requirementsIn(cause)
+        .slice(0, 8)
+        .flatMap(({ requirement }) => labelNotes(requirement, scene.outlook))
+        .slice(0, 4)
+  }
+}
+
+function poolNotes({ pod, pools, view }: Outlook, conflict: readonly Check[]): Note[] {
+  const failures = pools.map((pool) => {
+    const causes = minimize(conflict, (some) => fitsOnPool(some, pool, view.budget).length > 0).map(
+      ({ cause }) => cause,
+    )
+    return {
+      type: 'pool-fails',
+      pool: pool.title,
+      causes,
+      taints: pool.taints.filter((taint) => !isTolerated(pod.tolerations, taint)),
+    } as const
+  })
+  // A pool that only a taint rules out is the nearest to what was meant.
+  return failures
+    .sort((a, b) => Number(b.causes[0]?.kind === 'taint') - Number(a.causes[0]?.kind === 'taint'))
+    .slice(0, few)
+}
+
+export function conflictNotes(scene: Scene, conflict: readonly Check[]): Note[] {
+  const { outlook, among } = scene
+  const { nodes } = outlook.view.cluster
+  const members = conflict.map(({ cause, narrow }) => ({ cause, nodes: sampleOf(nodes, narrow(among)) }))
+  const notes = conflict.flatMap((check) => [...notesOn(scene, check), ...originNotes(outlook.pod, check.cause)])
+  const alone: Note[] =
+    (members.length > 1 && members.every((each) => each.nodes.count > 0)) || notes.length === 0
+      ? [{ type: 'alone', members }]
+      : []
+  return [...alone, ...notes, ...poolNotes(outlook, conflict)]
+}

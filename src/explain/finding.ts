@@ -1,0 +1,107 @@
+// Evidence stays data here. report/wording puts it in words, and decides what a reader may see.
+import type { NodeIndex } from '../cluster/node-index.js'
+import { size, type NodeSet } from '../cluster/node-set.js'
+import type { Code, Severity } from '../config/codes.js'
+import type { NodeSelectorTerm, Path, Requirement, Taint, Toleration } from '../kube/objects.js'
+import type { Cause } from '../scheduler/check.js'
+import type { Doubt } from '../verdict/doubts.js'
+import type { Foreign } from '../verdict/foreign.js'
+
+/** A few names, and how many there are in all. */
+export interface Sample {
+  names: string[]
+  count: number
+}
+
+export const sampleOf = (index: NodeIndex, nodes: NodeSet): Sample => ({
+  names: index.names(nodes, 3),
+  count: size(nodes),
+})
+
+export const sampleNames = (names: readonly string[]): Sample => ({ names: names.slice(0, 3), count: names.length })
+
+/** Facts about the workload itself, which anyone who sent it may read. */
+export type OwnNote =
+  | { type: 'count'; wanted: number; possible: number; daemon: boolean; now?: boolean }
+  | { type: 'idle'; why: string }
+  | { type: 'queues' }
+  | { type: 'surge'; daemon: boolean; replicas: number }
+  | { type: 'foreign'; foreign: Foreign }
+  | { type: 'field'; path: Path; problem: string }
+  | { type: 'advice'; text: string }
+  | { type: 'missing'; kind: string; name: string }
+  | { type: 'claim'; name: string; problem: Extract<Cause, { kind: 'claim' }>['problem'] }
+  | { type: 'bytes'; written: string; bytes: number; meant: string }
+  | { type: 'misplaced'; key: string; field: string; home: string }
+  | { type: 'excused' | 'over-budget' | 'no-nodes' | 'no-partner' | 'pool-order' }
+
+/** Facts about the cluster, for those who may list its nodes. */
+export type ClusterNote =
+  | { type: 'alone'; members: { cause: Cause; nodes: Sample }[] }
+  | { type: 'values'; requirement: Requirement; values: { value: string; nodes: Sample }[]; count: number }
+  | { type: 'near'; typed: string; known: string; what: string }
+  | { type: 'tainted'; taints: readonly Taint[]; nodes: Sample; passing?: boolean }
+  | { type: 'cordoned'; nodes: Sample }
+  | { type: 'near-toleration'; toleration: Toleration; taint: Taint; differs: ('key' | 'value' | 'effect')[] }
+  | {
+      type: 'largest'
+      resource: string
+      amount: number
+      most: number
+      node: string | undefined
+      scope: 'empty' | 'pinned' | 'now'
+    }
+  | { type: 'origin'; cause: Cause; kind: 'LimitRange' | 'RuntimeClass'; name: string }
+  | { type: 'held'; cause: Cause; by: Sample; lasting: boolean }
+  | { type: 'reach'; claim: string; source: string; terms: readonly NodeSelectorTerm[] }
+  | { type: 'pool-fails'; pool: string; causes: Cause[]; taints: readonly Taint[] }
+  | { type: 'pool-supplies'; pools: Sample; notReady: boolean }
+  | { type: 'headroom'; nodes: number }
+  | { type: 'limit'; cause: Cause; nodes: Sample }
+  | { type: 'skew'; key: string; maxSkew: number; smallest?: { domain: string; count: number }; tainted: boolean }
+  | { type: 'too-small'; nodes: Sample }
+  | { type: 'refused'; refusal: string }
+  | { type: 'doubt'; doubt: Pick<Doubt, 'source' | 'name'> }
+  | { type: 'evicts'; taint: Taint; seconds: number; nodes: Sample }
+  | { type: 'namespace-selector'; selector: readonly Requirement[] }
+  | { type: 'evicted'; pods: Sample; nodes: Sample; after: number }
+  | { type: 'rehoused'; placed: number; evicted: number; nodes: Sample }
+
+export type Note = OwnNote | ClusterNote
+
+/** A change to the manifest. `add` appends to a list. */
+export type Edit = { op: 'set' | 'add'; path: Path; value: unknown } | { op: 'remove'; path: Path }
+
+export type NodeChange =
+  | { verb: 'label'; node: string; key: string; value: string; overwrite: boolean }
+  | { verb: 'taint'; node: string; remove: readonly Taint[] }
+
+/** A remedy that was simulated, and what the pod would then fit. */
+export interface Fix {
+  edits: Edit[]
+  nodeChange?: NodeChange
+  nodes: Sample
+  pools: string[]
+  /** How many pods would still have no node. */
+  short: number
+}
+
+export interface Finding {
+  code: Code
+  severity: Severity
+  /** The fields at fault, the main one first. */
+  paths: Path[]
+  notes: Note[]
+  fixes: Fix[]
+  /** The scheduler's message belongs with it. */
+  pending?: boolean
+}
+
+export type Draft = Omit<Finding, 'severity'>
+
+export const draft = (code: Code, paths: Path[], notes: Note[], fixes: Fix[] = []): Draft => ({
+  code,
+  paths,
+  notes,
+  fixes,
+})

@@ -1,0 +1,65 @@
+import type { Check } from '../../scheduler/check.js'
+import type { Edit, Fix } from '../finding.js'
+import { checksBut, nodesBut, type Scene } from '../scene.js'
+import { labelNode, otherValue, relaxation, respellings } from './labels.js'
+import { lowerings, nameSlips, otherPorts, unitSlips } from './resources.js'
+import { tolerationEdits, untaintControlPlane } from './tolerations.js'
+import { firstFixes, toFix, tryEdits, type Candidates } from './trial.js'
+
+function slips(scene: Scene, check: Check): Edit[][] {
+  const { pod, view } = scene.outlook
+  const { cause } = check
+  return cause.kind === 'resource'
+    ? [unitSlips(pod, cause), nameSlips(pod, cause, view.cluster)]
+    : respellings(scene, check)
+}
+
+/** From the least change of meaning to the most. They are made only as they are needed. */
+function* remedies(scene: Scene, conflict: readonly Check[]): Candidates {
+  const { outlook } = scene
+  for (const check of conflict)
+    if (check.cause.kind === 'taint') yield* tolerationEdits(outlook, checksBut(scene, check))
+  for (const check of conflict) {
+    const { cause } = check
+    if (cause.kind === 'resource')
+      yield lowerings(outlook.pod, cause, outlook.view.free(cause.name).rangeOf(nodesBut(scene, check)).most)
+    yield otherPorts(outlook.pod, cause)
+  }
+  for (const check of conflict) yield [...otherValue(scene, check), ...relaxation(scene, check)]
+}
+
+/** Mending the manifest comes before changing nodes. A slip that explains it all is offered alone. */
+export function conflictFixes(scene: Scene, conflict: readonly Check[]): Fix[] {
+  const {
+    outlook: {
+      pod: { workload },
+      view,
+      checks,
+    },
+    aside,
+  } = scene
+  const attempt = (edits: Edit[]): Fix | undefined => {
+    const tried = tryEdits(workload, edits, view, aside)
+    return tried && tried.bound.count > 0 && tried.short < tried.wanted ? toFix(edits, tried) : undefined
+  }
+  // The nodes that a slip was meant for often have a taint as well.
+  const attemptTolerating = (edits: Edit[]): Fix | undefined => {
+    const untainted = tryEdits(workload, edits, view, [
+      ...aside,
+      ...checks.filter(({ cause }) => cause.kind === 'taint'),
+    ])
+    const more = untainted ? tolerationEdits(untainted, untainted.checks) : []
+    return firstFixes(more, (tolerations) => attempt([...edits, ...tolerations]), 1)[0]
+  }
+  const mended = firstFixes(
+    conflict.map((check) => slips(scene, check)),
+    (edits) => attempt(edits) ?? attemptTolerating(edits),
+    1,
+  )
+  const [only] = conflict
+  const onNodes = [
+    ...conflict.flatMap((check) => untaintControlPlane(scene, check)),
+    ...(only && conflict.length === 1 && mended.length === 0 ? labelNode(scene, only) : []),
+  ]
+  return [...(mended.length > 0 ? mended : firstFixes(remedies(scene, conflict), attempt, 2)), ...onNodes]
+}

@@ -1,0 +1,132 @@
+import { isEmpty, without } from '../../cluster/node-set.js'
+import { accepts, equals, exists } from '../../kube/labels.js'
+import { nearMiss } from '../../kube/near-miss.js'
+import type { Path, Requirement } from '../../kube/objects.js'
+import { valueAt } from '../../kube/schema-errors.js'
+import type { Check } from '../../scheduler/check.js'
+import { isFromRuntimeClass, requirementsIn } from '../causes.js'
+import { add, prune, remove, set } from '../edits.js'
+import type { Edit, Fix } from '../finding.js'
+import { controlPlaneNodes, meantRequirement } from '../near-misses.js'
+import { checksBut, nodesBut, type Scene } from '../scene.js'
+
+function rewrite(specPath: Path, at: Path, from: Requirement, to: Requirement): Edit[] {
+  if (at[0] === 'nodeSelector') {
+    const entry = set([...specPath, 'nodeSelector', to.key], to.values?.[0])
+    return from.key === to.key ? [entry] : [entry, remove([...specPath, ...at])]
+  }
+  const changed = (['key', 'values'] as const).filter((field) => String(from[field] ?? '') !== String(to[field] ?? ''))
+  return changed.map((field) => set([...specPath, ...at, field], to[field]))
+}
+
+/** A key, value or name one slip away. */
+export function respellings({ outlook: { pod, view, pools } }: Scene, { cause }: Check): Edit[][] {
+  const { specPath } = pod.workload
+  const { cluster } = view
+  if (isFromRuntimeClass(pod, cause)) return []
+  if (cause.kind === 'topologyKey') {
+    const meant = meantRequirement(exists(cause.key), cluster, pools)
+    return meant ? [[set([...specPath, ...cause.at], meant.key)]] : []
+  }
+  const typed =
+    cause.kind === 'nodeName'
+      ? cause.name
+      : cause.kind === 'label' && cause.field
+        ? cause.requirement.values?.[0]
+        : undefined
+  if (typed !== undefined) {
+    const name = cluster.nodes.get(typed) ? undefined : nearMiss(typed, cluster.nodes.names())
+    return name === undefined
+      ? []
+      : [[set([...specPath, ...(cause.kind === 'label' ? [...cause.at, 'values', 0] : ['nodeName'])], name)]]
+  }
+  return requirementsIn(cause)
+    .slice(0, 8)
+    .flatMap(({ requirement, at }) => {
+      const meant = meantRequirement(requirement, cluster, pools)
+      return meant ? [rewrite(specPath, at, requirement, meant)] : []
+    })
+}
+
+/** The value that most of the otherwise suitable nodes have. */
+export function otherValue(scene: Scene, check: Check): Edit[][] {
+  const { pod, view } = scene.outlook
+  const { cause } = check
+  if (cause.kind !== 'label' || cause.field || cause.requirement.operator !== 'In' || isFromRuntimeClass(pod, cause))
+    return []
+  const { key } = cause.requirement
+  const suitable = nodesBut(scene, check)
+  let [best, most] = ['', 0]
+  for (const [value, members] of view.cluster.nodes.values(key)) {
+    const count = members.countIn(suitable)
+    if (count > most) [best, most] = [value, count]
+  }
+  return most > 0 ? [rewrite(pod.workload.specPath, cause.at, cause.requirement, equals(key, best))] : []
+}
+
+/** Does without the constraint, or makes it a preference. */
+export function relaxation({ outlook: { pod } }: Pick<Scene, 'outlook'>, { cause }: Check): Edit[][] {
+  const { object, specPath } = pod.workload
+  const drop = (at: Path): Edit => prune(object, [...specPath, ...at], specPath.length)
+  const anyway = (index: unknown): Edit[] => {
+    const at = [...specPath, 'topologySpreadConstraints', Number(index)]
+    const bounded = pod.workload.spec.topologySpreadConstraints?.[Number(index)]?.minDomains !== undefined
+    return [set([...at, 'whenUnsatisfiable'], 'ScheduleAnyway'), ...(bounded ? [remove([...at, 'minDomains'])] : [])]
+  }
+  switch (cause.kind) {
+    case 'label':
+    case 'terms':
+      return isFromRuntimeClass(pod, cause) ? [] : [[drop(cause.at)]]
+    case 'antiAffinity': {
+      const [required, side] = [
+        [...specPath, ...cause.at],
+        [...specPath, ...cause.at.slice(0, 2)],
+      ]
+      const preferred = { weight: 100, podAffinityTerm: valueAt(object, required) }
+      return [
+        [
+          prune(object, required, side.length),
+          add([...side, 'preferredDuringSchedulingIgnoredDuringExecution'], preferred),
+        ],
+      ]
+    }
+    case 'nodeName':
+      return [[drop(['nodeName'])]]
+    case 'spread':
+      return [anyway(cause.spread.index)]
+    case 'topologyKey':
+      return [cause.at[0] === 'affinity' ? [drop(cause.at.slice(0, -1))] : anyway(cause.at[1])]
+    default:
+      return []
+  }
+}
+
+/** Gives the label to a node that passes every other check. */
+export function labelNode(scene: Scene, check: Check): Fix[] {
+  const { cause } = check
+  const { cluster } = scene.outlook.view
+  if (cause.kind !== 'label' || cause.field || cause.requirement.operator !== 'In') return []
+  const { key, values: [value = ''] = [] } = cause.requirement
+  const others = checksBut(scene, check).flatMap(({ terms = [] }) =>
+    terms.flatMap(({ matchExpressions = [] }) => matchExpressions),
+  )
+  // Labels under these domains describe the machine, and the kubelet or a provider sets them.
+  const isFact =
+    /(^|\.)(kubernetes\.io|k8s\.io|k8s\.aws|karpenter\.sh|amazonaws\.com|google\.com|azure\.com)\//.test(key) &&
+    !key.startsWith('node-role.')
+  if (isFact || others.some((each) => each.key === key && !accepts(each, value))) return []
+  const suitable = nodesBut(scene, check)
+  const workers = without(suitable, controlPlaneNodes(cluster))
+  const unlabelled = without(isEmpty(workers) ? suitable : workers, cluster.nodes.holders(key))
+  const [node] = cluster.nodes.names(isEmpty(unlabelled) ? workers : unlabelled, 1)
+  if (node === undefined) return []
+  return [
+    {
+      edits: [],
+      nodeChange: { verb: 'label', node, key, value, overwrite: isEmpty(unlabelled) },
+      nodes: { names: [node], count: 1 },
+      pools: [],
+      short: 0,
+    },
+  ]
+}

@@ -1,0 +1,65 @@
+import type { Cluster } from '../cluster/cluster.js'
+import { isEmpty, or, type NodeSet } from '../cluster/node-set.js'
+import type { Pool } from '../cluster/pools/pool.js'
+import { isControlPlaneKey } from '../kube/labels.js'
+import { nearMiss } from '../kube/near-miss.js'
+import type { Requirement, Taint, Toleration } from '../kube/objects.js'
+import type { ClusterNote } from './finding.js'
+
+const declaredBy = (pools: readonly Pool[]): Requirement[] =>
+  pools.flatMap(({ declared }) => declared.filter(({ operator }) => operator !== 'NotIn'))
+
+/** The requirement as it was probably meant, if it asks for a key or value that no node or pool has. */
+export function meantRequirement(
+  requirement: Requirement,
+  { nodes }: Cluster,
+  pools: readonly Pool[],
+): Requirement | undefined {
+  const { operator, values = [] } = requirement
+  if (operator === 'NotIn' || operator === 'DoesNotExist' || !isEmpty(nodes.matching(requirement))) return undefined
+  const declared = declaredBy(pools)
+  const exists = nodes.values(requirement.key).size > 0 || declared.some((each) => each.key === requirement.key)
+  const key = exists
+    ? requirement.key
+    : nearMiss(requirement.key, [...nodes.labelKeys(), ...declared.map((each) => each.key)])
+  if (key === undefined) return undefined
+  const known = [
+    ...nodes.values(key).keys(),
+    ...declared.flatMap((each) => (each.key === key ? (each.values ?? []) : [])),
+  ]
+  const meant =
+    operator === 'In'
+      ? values.map((value) => (known.includes(value) ? value : (nearMiss(value, known) ?? value)))
+      : values
+  if (exists && meant.every((value, index) => value === values[index])) return undefined
+  return { ...requirement, key, ...(meant.length > 0 && { values: meant }) }
+}
+
+export type NearToleration = Extract<ClusterNote, { type: 'near-toleration' }> & { index: number }
+
+/** The pod's own toleration that was probably meant for this taint, and how it misses. */
+export function nearToleration(tolerations: readonly Toleration[], taint: Taint): NearToleration | undefined {
+  const keys = tolerations.map(({ key = '' }) => key)
+  const key = keys.includes(taint.key)
+    ? taint.key
+    : (nearMiss(taint.key, keys) ?? keys.find((each) => isControlPlaneKey(each) && isControlPlaneKey(taint.key)))
+  const index = key === undefined ? -1 : keys.indexOf(key)
+  const toleration = tolerations[index]
+  if (!toleration) return undefined
+  const differs: NearToleration['differs'] = []
+  if (key !== taint.key) differs.push('key')
+  if (toleration.operator !== 'Exists' && (toleration.value ?? '') !== (taint.value ?? '')) differs.push('value')
+  if (toleration.effect && toleration.effect !== taint.effect) differs.push('effect')
+  return { type: 'near-toleration', toleration, taint, differs, index }
+}
+
+export function controlPlaneNodes({ nodes }: Cluster): NodeSet {
+  const labelled = ['control-plane', 'master'].reduce<NodeSet>(
+    (set, role) => or(set, nodes.holders(`node-role.kubernetes.io/${role}`)),
+    [],
+  )
+  const tainted = [...nodes.taintGroups.values()].filter(({ taints }) =>
+    taints.some(({ key }) => isControlPlaneKey(key)),
+  )
+  return tainted.reduce((set, { members }) => or(set, members.nodes), labelled)
+}

@@ -1,0 +1,67 @@
+import { and, isEmpty, size, without, type NodeSet } from '../cluster/node-set.js'
+import { isControlPlaneKey } from '../kube/labels.js'
+import type { Taint } from '../kube/objects.js'
+import { narrowAll, type Check } from '../scheduler/check.js'
+import { bars } from '../scheduler/filters/taint-toleration.js'
+import { fitsOnPool } from '../scheduler/pools.js'
+import { statedRequirements, type Outlook } from '../verdict/outlook.js'
+import { controlPlaneNodes } from './near-misses.js'
+
+/** One fault of a pod, with its other faults set aside. */
+export interface Scene {
+  outlook: Outlook
+  /** The nodes in question. */
+  among: NodeSet
+  /** The checks that belong to other findings. */
+  aside: readonly Check[]
+}
+
+export const checksBut = ({ outlook, aside }: Scene, check: Check): Check[] =>
+  outlook.checks.filter((other) => other !== check && !aside.includes(other))
+
+/** The nodes that would do but for this check. */
+export const nodesBut = (scene: Scene, check: Check): NodeSet => narrowAll(checksBut(scene, check), scene.among)
+
+/** Taints that alone keep the pod off some nodes, or off a pool. */
+export interface Barrier {
+  taints: Taint[]
+  nodes: NodeSet
+  controlPlane: boolean
+}
+
+/** `checks` are those that the nodes must pass. The fewest taints come first, then the most nodes; the control plane last. */
+export function barriersOf({ pod, view, pools }: Outlook, checks: readonly Check[], among: NodeSet): Barrier[] {
+  const candidates = narrowAll(checks, among)
+  const barring = (taints: readonly Taint[]): Taint[] => taints.filter((taint) => bars(taint, pod, view.passes))
+  const barrier = (all: readonly Taint[], nodes: NodeSet): Barrier => {
+    const taints = barring(all)
+    return { taints, nodes, controlPlane: taints.some(({ key }) => isControlPlaneKey(key)) }
+  }
+  return [
+    ...[...view.cluster.nodes.taintGroups.values()]
+      .filter(({ members }) => members.intersects(candidates))
+      .map(({ taints, members }) => barrier(taints, and(candidates, members.nodes))),
+    ...pools
+      .filter((pool) => pool.taints.length > 0 && fitsOnPool(checks, pool, view.budget).length > 0)
+      .map(({ taints }) => barrier(taints, [])),
+  ]
+    .filter(({ taints }) => taints.length > 0)
+    .sort(
+      (a, b) =>
+        Number(a.controlPlane) - Number(b.controlPlane) ||
+        a.taints.length - b.taints.length ||
+        size(b.nodes) - size(a.nodes),
+    )
+}
+
+/** The control plane is offered only where there is no other node, or the pod asks for it by label or name. */
+export function mayUseControlPlane({ pod, view: { cluster }, pools }: Outlook): boolean {
+  const asked = statedRequirements(pod).some(
+    ({ key, operator }) => isControlPlaneKey(key) && (operator === 'In' || operator === 'Exists'),
+  )
+  return (
+    asked ||
+    pod.nodeName !== undefined ||
+    (pools.length === 0 && isEmpty(without(cluster.nodes.all, controlPlaneNodes(cluster))))
+  )
+}

@@ -1,0 +1,37 @@
+import { distance } from 'fastest-levenshtein'
+
+const sorted = (text: string): string => text.split('').sort().join('')
+const lastPart = (key: string): string => key.slice(key.lastIndexOf('/') + 1)
+
+/** How many slips apart two names are, or Infinity if one is not plausibly a slip for the other. */
+function slips(typed: string, known: string): number {
+  const [a, b] = [typed.toLowerCase(), known.toLowerCase()]
+  if (a === b) return 0
+  const allowed = Math.min(3, Math.ceil(Math.max(a.length, b.length) / 5))
+  if (Math.abs(a.length - b.length) <= allowed) {
+    const edits = distance(a, b)
+    if (edits <= allowed) return edits
+    if (edits === 2 && sorted(a) === sorted(b)) return 1
+  }
+  // A forgotten or wrong domain: `zone` for `topology.kubernetes.io/zone`.
+  if ((a.includes('/') || b.includes('/')) && lastPart(a) === lastPart(b)) return 4
+  // A suffix that one of them has: `config-v1` for `config`.
+  return Math.min(a.length, b.length) >= 3 && (a.startsWith(`${b}-`) || b.startsWith(`${a}-`)) ? 5 : Infinity
+}
+
+/** The known name that `typed` is most likely a slip for. */
+export function nearMiss(typed: string, known: Iterable<string>): string | undefined {
+  if (typed.length > 320) return undefined
+  let best: string | undefined
+  let fewest = Infinity
+  for (const name of known) {
+    // People get the start of a word right, so `sdd` is `ssd` and not `hdd`.
+    const count = name === typed ? Infinity : slips(typed, name) + (name[0] === typed[0] ? 0 : 0.5)
+    if (count < fewest || (count === fewest && best !== undefined && name < best)) [best, fewest] = [name, count]
+  }
+  return best
+}
+
+/** The closest known name, however far. */
+export const nearest = (typed: string, known: readonly string[]): string | undefined =>
+  nearMiss(typed, known) ?? known.toSorted((a, b) => distance(typed, a) - distance(typed, b))[0]

@@ -1,0 +1,73 @@
+import type { Container, ContainerStatus, PodObject, PodSpec } from './objects.js'
+import { toAmounts, toUnits, type Amounts } from './quantity.js'
+
+/** What a pod takes of a node, in the scheduler's units. Zero amounts are left out. */
+export type Requests = ReadonlyMap<string, number>
+
+export const isSidecar = (container: Container): boolean => container.restartPolicy === 'Always'
+
+export const isExtended = (resource: string): boolean =>
+  resource.includes('/') && !resource.includes('kubernetes.io/') && !resource.startsWith('requests.')
+
+export const isPodLevel = (resource: string): boolean =>
+  resource === 'cpu' || resource === 'memory' || resource.startsWith('hugepages-')
+
+function add(total: Amounts, more: Amounts): Amounts {
+  for (const [name, amount] of more) total.set(name, (total.get(name) ?? 0n) + amount)
+  return total
+}
+
+function raise(peak: Amounts, other: Amounts): Amounts {
+  for (const [name, amount] of other) if (amount > (peak.get(name) ?? -1n)) peak.set(name, amount)
+  return peak
+}
+
+/**
+ * The most that the containers need at one time. With sidecar S declared before init container I, and container C,
+ * that is max(S + I, S + C).
+ */
+export function aggregate(spec: PodSpec, requestsOf: (container: Container) => Amounts): Amounts {
+  const total: Amounts = new Map()
+  for (const container of spec.containers ?? []) add(total, requestsOf(container))
+  if (!spec.initContainers) return total
+  const sidecars: Amounts = new Map()
+  const peak: Amounts = new Map()
+  for (const container of spec.initContainers) {
+    if (isSidecar(container)) add(sidecars, requestsOf(container))
+    else raise(peak, add(new Map(sidecars), requestsOf(container)))
+  }
+  return raise(add(total, sidecars), peak)
+}
+
+/** Pod-level requests replace the containers' aggregate, and the overhead comes on top. */
+export function podRequests(containers: Amounts, podLevel: Amounts, overhead: Amounts): Requests {
+  const total = new Map(containers)
+  for (const [name, amount] of podLevel) if (isPodLevel(name)) total.set(name, amount)
+  const requests = new Map<string, number>()
+  for (const [name, amount] of add(total, overhead)) if (amount > 0n) requests.set(name, toUnits(name, amount))
+  return requests.set('pods', 1)
+}
+
+/** A limit stands in for a request that has no key. The API server does this to Pods, never to templates. */
+export function ownRequests({ resources }: Container): Amounts {
+  const requests = toAmounts(resources?.requests)
+  if (!resources?.limits) return requests
+  for (const [name, limit] of toAmounts(resources.limits)) if (!requests.has(name)) requests.set(name, limit)
+  return requests
+}
+
+/** A placed pod in the middle of a resize holds the larger of what it asks for and what it has. */
+export function placedRequests({ spec = {}, status = {} }: PodObject): Requests {
+  const statuses: ContainerStatus[] = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])]
+  const infeasible = status.conditions?.some(
+    ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
+  )
+  const containers = aggregate(spec, (container) => {
+    const running = isSidecar(container) || spec.containers?.includes(container)
+    const actual = running ? statuses.find(({ name }) => name === container.name) : undefined
+    if (!actual?.resources) return ownRequests(container)
+    const held = raise(toAmounts(actual.resources.requests), toAmounts(actual.allocatedResources))
+    return infeasible ? held : raise(held, ownRequests(container))
+  })
+  return podRequests(containers, toAmounts(spec.resources?.requests), toAmounts(spec.overhead))
+}

@@ -1,0 +1,92 @@
+import { and, type NodeSet } from '../cluster/node-set.js'
+import type { Asked, Pool } from '../cluster/pools/pool.js'
+import type { Residents } from '../cluster/resident.js'
+import type { HostPort } from '../kube/host-ports.js'
+import type { NodeSelectorTerm, Path, Requirement } from '../kube/objects.js'
+import type { PodTerm } from '../kube/pod-terms.js'
+import type { ClaimUse } from '../workload/claims.js'
+import type { Pod, Spread } from '../workload/pod.js'
+import type { View } from './view.js'
+
+/** The constraint that a check stands for. Each `at` is a path within the pod spec. */
+export type Cause =
+  | { kind: 'cordon' | 'taint' | 'target' }
+  | { kind: 'nodeName'; name: string }
+  | { kind: 'label'; requirement: Requirement; at: Path; field: boolean }
+  | { kind: 'terms'; terms: readonly NodeSelectorTerm[]; at: Path }
+  | { kind: 'port'; port: HostPort; holders: Residents[] }
+  | { kind: 'resource'; name: string; amount: number }
+  | { kind: 'disk'; at: Path; id: string; holders: Residents[] }
+  | { kind: 'claimInUse'; use: ClaimUse; holders: Residents[] }
+  | { kind: 'attachLimit'; use: ClaimUse; driver: string }
+  | { kind: 'claim'; use: ClaimUse; problem: 'missing' | 'deleting' | 'lost' | 'unbound' | 'no-volume' | 'no-capacity' }
+  | { kind: 'volume'; use: ClaimUse; source: string; terms: readonly NodeSelectorTerm[] }
+  | { kind: 'topologyKey'; key: string; at: Path }
+  | { kind: 'spread'; spread: Spread }
+  | { kind: 'podAffinity'; partners: number }
+  | { kind: 'antiAffinity'; term: PodTerm; at: Path; holders: Residents[] }
+  | { kind: 'repelled'; holders: Residents[] }
+
+/** How the replicas of one workload limit each other beyond one node, as data for an upper bound. */
+export type Share =
+  | { kind: 'single' }
+  | { kind: 'exclusive'; key: string }
+  | {
+      kind: 'spread'
+      spread: Spread
+      counts: ReadonlyMap<string, number>
+      /** Nodes whose domains surely count towards the minimum, and those whose domains may. */
+      firm: NodeSet
+      possible: NodeSet
+    }
+
+/** One constraint of one pod, prepared against one view. */
+export interface Check {
+  cause: Cause
+  /** kube-scheduler's words for a node that fails. */
+  reason: string
+  /** Those of these nodes that pass. */
+  narrow: (among: NodeSet) => NodeSet
+  /** `reject` fails the pod as a whole at PreFilter; `preselect` fails nodes ahead of every filter. */
+  phase?: 'reject' | 'preselect'
+  /** Neighbouring checks of one plugin all give their reasons for a node, not just the first. */
+  plugin?: 'NodeResourcesFit' | 'VolumeBinding'
+  /** Where the words differ from node to node. */
+  reasons?: (failed: NodeSet) => [reason: string, nodes: NodeSet][]
+
+  /** How many more replicas the node can take at once, given how many it has. */
+  room?: (slot: number, placed: number) => number
+  /** Told of each placement. */
+  assume?: (slot: number, count: number) => void
+  /** Nodes that `assume` has closed. They may open again. */
+  blocked?: NodeSet
+  share?: Share
+
+  /** What it asks of a pool's labels: any one of these terms. */
+  terms?: readonly NodeSelectorTerm[]
+  /** How many replicas one of the pool's nodes can take. */
+  onPool?: (pool: Pool, asked: Asked) => number
+}
+
+export type Filter = (pod: Pod, view: View) => Check[]
+
+/** A check that only labels decide. */
+export const labelCheck = (
+  cause: Cause,
+  reason: string,
+  allowed: NodeSet,
+  terms: readonly NodeSelectorTerm[],
+): Check => ({
+  cause,
+  reason,
+  narrow: (among) => and(among, allowed),
+  terms,
+})
+
+export const rejection = (cause: Cause, reason: string): Check => ({ cause, reason, phase: 'reject', narrow: () => [] })
+
+export function narrowAll(checks: readonly Check[], among: NodeSet): NodeSet {
+  let left = among
+  for (const check of checks) left = check.narrow(left)
+  return left
+}

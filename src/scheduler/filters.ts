@@ -1,0 +1,41 @@
+import type { ClaimUse } from '../workload/claims.js'
+import type { Pod } from '../workload/pod.js'
+import type { Check, Filter } from './check.js'
+import { interPodAffinity } from './filters/inter-pod-affinity.js'
+import { nodeAffinity } from './filters/node-affinity.js'
+import { nodeName } from './filters/node-name.js'
+import { nodePorts } from './filters/node-ports.js'
+import { nodeResourcesFit } from './filters/node-resources-fit.js'
+import { nodeUnschedulable } from './filters/node-unschedulable.js'
+import { nodeVolumeLimits } from './filters/node-volume-limits.js'
+import { podTopologySpread } from './filters/pod-topology-spread.js'
+import { taintToleration } from './filters/taint-toleration.js'
+import { volumeBinding } from './filters/volume-binding.js'
+import { volumeRestrictions } from './filters/volume-restrictions.js'
+import { volumeZone } from './filters/volume-zone.js'
+import type { View } from './view.js'
+
+// kube-scheduler's default profile, in its order.
+const nodeFilters = [nodeUnschedulable, nodeName, taintToleration, nodeAffinity, nodePorts, nodeResourcesFit]
+const volumeFilters = [volumeRestrictions, nodeVolumeLimits, volumeBinding, volumeZone]
+const podFilters = [podTopologySpread, interPodAffinity]
+
+/** A pod with `nodeName` skips the scheduler, and meets only what the kubelet checks. */
+const kubeletFilters = nodeFilters.filter((filter) => filter !== nodeUnschedulable)
+
+function run(filters: readonly Filter[], pod: Pod, view: View): Check[] {
+  const checks: Check[] = []
+  for (const filter of filters) for (const check of filter(pod, view)) checks.push(check)
+  return checks
+}
+
+/** Gives the checks for a replica with these claims. All but the volume checks are shared, and keep their counts. */
+export function checksFor(pod: Pod, view: View): (claims: readonly ClaimUse[]) => Check[] {
+  if (pod.nodeName !== undefined) {
+    const checks = run(kubeletFilters, pod, view)
+    return () => checks
+  }
+  const [before, after] = [run(nodeFilters, pod, view), run(podFilters, pod, view)]
+  return (claims) =>
+    before.concat(claims.length + pod.disks.length > 0 ? run(volumeFilters, { ...pod, claims }, view) : [], after)
+}

@@ -1,0 +1,126 @@
+// InterPodAffinity, 1.34: required affinity and anti-affinity, the pod's own and that of existing pods.
+import { addAll, and, has, isEmpty, noNodes, or, without, type NodeSet } from '../../cluster/node-set.js'
+import type { Residents } from '../../cluster/resident.js'
+import { exists, HOSTNAME } from '../../kube/labels.js'
+import { termMatches, type PodIdentity, type PodTerm } from '../../kube/pod-terms.js'
+import { reachesSiblings, type Pod } from '../../workload/pod.js'
+import { labelCheck, type Check, type Filter } from '../check.js'
+import { domainsOf, nodesOf, present } from '../residents.js'
+import type { View } from '../view.js'
+
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
+const AFFINITY = "node(s) didn't match pod affinity rules"
+
+/** An existing pod is a partner only if it matches every term at once. */
+export const isPartner = (pod: Pod, other: PodIdentity, view: View): boolean =>
+  pod.affinity.every((term) => termMatches(term, other, view.cluster.namespaceLabels))
+
+/** The nodes that share each term's domain with one of these nodes. */
+export function besideAll(pod: Pod, groups: Pick<Residents, 'slots' | 'nominated'>[], view: View): NodeSet {
+  return pod.affinity.reduce<NodeSet>(
+    (set, { topologyKey }) => and(set, domainsOf(view, groups, topologyKey).nodes),
+    view.cluster.nodes.all,
+  )
+}
+
+/** At best a partner can come to any node, so only the topology keys matter. */
+const affinityAtBest = (pod: Pod, view: View): Check[] =>
+  pod.affinity.map(({ topologyKey: key }, index) =>
+    labelCheck(
+      { kind: 'topologyKey', key, at: ['affinity', 'podAffinity', REQUIRED, index, 'topologyKey'] },
+      AFFINITY,
+      view.cluster.nodes.holders(key),
+      [{ matchExpressions: [exists(key)] }],
+    ),
+  )
+
+/** The first pod of a group that attracts itself may go to any node with the keys, and the rest must follow it. */
+function firstOfItsKind(pod: Pod, view: View): Check {
+  const { nodes } = view.cluster
+  const keyed = pod.affinity.reduce<NodeSet>((set, { topologyKey }) => and(set, nodes.holders(topologyKey)), nodes.all)
+  const blocked = [...without(nodes.all, keyed)]
+  let anchored = !pod.affinity.every(({ selector }) => reachesSiblings(pod, selector))
+  return {
+    cause: { kind: 'podAffinity', partners: 1 },
+    reason: AFFINITY,
+    narrow: (among) => without(among, blocked),
+    blocked,
+    assume: (slot) => {
+      if (!anchored) addAll(blocked, without(nodes.all, besideAll(pod, [{ slots: [slot], nominated: false }], view)))
+      anchored = true
+    },
+  }
+}
+
+/** The scheduler tries a node with its nominated pods, and then without: the second check comes after every other. */
+function affinityNow(pod: Pod, view: View): [first: Check, last?: Check] {
+  const matching = present(view, view.cluster.pods.candidates(pod.affinity[0]?.selector), (group) =>
+    isPartner(pod, group, view),
+  )
+  const partners = matching.filter(({ nominated }) => !nominated)
+  const counted = pod.affinity.some(
+    ({ topologyKey }) => !isEmpty(and(nodesOf(partners), view.cluster.nodes.holders(topologyKey))),
+  )
+  if (!counted && isPartner(pod, pod, view)) return [firstOfItsKind(pod, view)]
+  const check = (groups: Residents[]): Check =>
+    labelCheck({ kind: 'podAffinity', partners: partners.length }, AFFINITY, besideAll(pod, groups, view), [])
+  return matching.length > partners.length ? [check(matching), check(partners)] : [check(partners)]
+}
+
+const outside = (key: string, values: string[]): Check['terms'] =>
+  values.length === 0 || key === HOSTNAME ? undefined : [{ matchExpressions: [{ key, operator: 'NotIn', values }] }]
+
+/** A node without the topology key passes. */
+function antiAffinity(pod: Pod, term: PodTerm, index: number, view: View): Check {
+  const { nodes, pods, namespaceLabels } = view.cluster
+  const key = term.topologyKey
+  const holders = present(view, pods.candidates(term.selector), (group) => termMatches(term, group, namespaceLabels))
+  const { nodes: blocked, values } = domainsOf(view, holders, key)
+  const check: Check = {
+    cause: { kind: 'antiAffinity', term, at: ['affinity', 'podAntiAffinity', REQUIRED, index], holders },
+    reason: "node(s) didn't match pod anti-affinity rules",
+    narrow: (among) => without(among, blocked),
+    terms: outside(key, values),
+  }
+  if (!termMatches(term, pod, namespaceLabels) || !reachesSiblings(pod, term.selector)) return check
+  if (view.best) return { ...check, share: { kind: 'exclusive', key } }
+  return {
+    ...check,
+    blocked,
+    room: (slot) => (has(nodes.holders(key), slot) ? 1 : Infinity),
+    assume: (slot) => {
+      const value = nodes.labelAt(slot, key)
+      if (value !== undefined) nodes.values(key).get(value)?.addTo(blocked)
+    },
+  }
+}
+
+function repelled(pod: Pod, view: View): Check[] {
+  const { pods, namespaceLabels } = view.cluster
+  const against = (group: Residents): PodTerm[] =>
+    group.antiAffinity.filter((term) => termMatches(term, pod, namespaceLabels))
+  const holders = present(view, pods.repelling(pod.labels), (group) => against(group).length > 0)
+  if (holders.length === 0) return []
+  const keys = new Set(holders.flatMap(against).map(({ topologyKey }) => topologyKey))
+  const blocked = [...keys].reduce<NodeSet>((set, key) => {
+    const using = holders.filter((group) => against(group).some(({ topologyKey }) => topologyKey === key))
+    return or(set, domainsOf(view, using, key).nodes)
+  }, noNodes)
+  return [
+    {
+      cause: { kind: 'repelled', holders },
+      reason: "node(s) didn't satisfy existing pods anti-affinity rules",
+      narrow: (among) => without(among, blocked),
+    },
+  ]
+}
+
+export const interPodAffinity: Filter = (pod, view) => {
+  const against = pod.antiAffinity
+    .map((term, index) => antiAffinity(pod, term, index, view))
+    .concat(repelled(pod, view))
+  if (pod.affinity.length === 0) return against
+  if (view.best) return [...affinityAtBest(pod, view), ...against]
+  const [first, last] = affinityNow(pod, view)
+  return [first, ...against, ...(last ? [last] : [])]
+}

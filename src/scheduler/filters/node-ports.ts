@@ -1,0 +1,18 @@
+// NodePorts, 1.34: host ports of containers and sidecars.
+import { clash } from '../../kube/host-ports.js'
+import type { Filter } from '../check.js'
+import { heldCheck, nodesOf, present } from '../residents.js'
+
+export const nodePorts: Filter = (pod, view) =>
+  pod.hostPorts.map((port) => {
+    view.budget()
+    const holders = present(view, view.cluster.pods.byPort.get(port.port), ({ hostPorts }) =>
+      hostPorts.some((held) => clash(held, port)),
+    )
+    return heldCheck(
+      { kind: 'port', port, holders },
+      "node(s) didn't have free ports for the requested pod ports",
+      nodesOf(holders),
+      1,
+    )
+  })

@@ -1,0 +1,46 @@
+// TaintToleration, 1.34.0: spec.tolerations against NoSchedule and NoExecute taints.
+import type { NodeTaint } from '../../cluster/node-facts.js'
+import { and, without, type NodeSet } from '../../cluster/node-set.js'
+import { blocks, isTolerated } from '../../kube/taints.js'
+import type { Pod } from '../../workload/pod.js'
+import type { Filter } from '../check.js'
+import type { View } from '../view.js'
+
+/** The wording since 1.34.2, which stopped naming taints because they can be sensitive. */
+export const UNTOLERATED = 'node(s) had untolerated taint(s)'
+
+type Tolerant = Pick<Pod, 'tolerations' | 'nodeName'>
+
+/** With `nodeName` set only the kubelet checks, and it minds NoExecute alone. */
+export const bars = (taint: NodeTaint, pod: Tolerant, passes: View['passes']): boolean =>
+  (pod.nodeName === undefined ? blocks(taint) : taint.effect === 'NoExecute') &&
+  !isTolerated(pod.tolerations, taint) &&
+  !passes(taint)
+
+export function taintedNodes(pod: Tolerant, view: View, passes = view.passes): NodeSet {
+  const barred: number[] = []
+  for (const { taints, members } of view.cluster.nodes.taintGroups.values()) {
+    view.budget()
+    if (taints.some((taint) => bars(taint, pod, passes))) members.addTo(barred)
+  }
+  return barred
+}
+
+export const taintToleration: Filter = (pod, view) => {
+  const barred = taintedNodes(pod, view)
+  return [
+    {
+      cause: { kind: 'taint' },
+      reason: UNTOLERATED,
+      narrow: (among) => without(among, barred),
+      reasons: (failed) =>
+        [...view.cluster.nodes.taintGroups.values()].flatMap(({ taints, members }): [string, NodeSet][] => {
+          const first = members.intersects(failed) ? taints.find((taint) => bars(taint, pod, view.passes)) : undefined
+          return first
+            ? [[`node(s) had untolerated taint {${first.key}: ${first.value ?? ''}}`, and(failed, members.nodes)]]
+            : []
+        }),
+      onPool: (pool) => (pool.taints.some((taint) => bars(taint, pod, view.passes)) ? 0 : Infinity),
+    },
+  ]
+}

@@ -1,0 +1,55 @@
+// VolumeBinding, 1.34: claims that are not ready, and the node affinity of bound volumes.
+import { classNameOf, isBound } from '../../cluster/storage.js'
+import type { PersistentVolumeClaim } from '../../kube/objects.js'
+import type { ClaimUse } from '../../workload/claims.js'
+import { labelCheck, rejection, type Check, type Filter } from '../check.js'
+import { termNodes } from '../node-terms.js'
+import type { View } from '../view.js'
+import { delayedChecks, volumeTerms, type Delayed } from './volume-provisioning.js'
+
+function unusable(use: ClaimUse, claim: PersistentVolumeClaim): Check[] {
+  const subject = `persistentvolumeclaim "${use.name}"`
+  if (claim.status?.phase === 'Lost') {
+    return [
+      rejection(
+        { kind: 'claim', use, problem: 'lost' },
+        `${subject} bound to non-existent persistentvolume "${claim.spec?.volumeName ?? ''}"`,
+      ),
+    ]
+  }
+  return claim.metadata?.deletionTimestamp
+    ? [rejection({ kind: 'claim', use, problem: 'deleting' }, `${subject} is being deleted`)]
+    : []
+}
+
+function boundCheck(use: ClaimUse, volumeName: string, view: View): Check[] {
+  const terms = volumeTerms(view.cluster.get('PersistentVolume', volumeName))
+  if (!terms) return []
+  const cause = { kind: 'volume', use, source: `volume ${volumeName}`, terms } as const
+  const reason = "node(s) didn't match PersistentVolume's node affinity"
+  return [{ ...labelCheck(cause, reason, termNodes(view, terms), terms), plugin: 'VolumeBinding' }]
+}
+
+export const volumeBinding: Filter = (pod, view) => {
+  if (pod.claims.length === 0) return []
+  const { cluster, best } = view
+  const [broken, immediate, bound, delayed]: [Check[], Check[], Check[], Delayed[]] = [[], [], [], []]
+  for (const use of pod.claims) {
+    view.budget()
+    const { claim } = use
+    if (!claim) continue
+    const problems = unusable(use, claim)
+    const volumeName = claim.spec?.volumeName
+    const storageClass = cluster.get('StorageClass', classNameOf(claim, cluster))
+    // At best a broken claim is made anew, and one that names its volume is bound to it.
+    if (problems.length > 0) broken.push(...problems)
+    else if (volumeName && (best || isBound(claim))) bound.push(...boundCheck(use, volumeName, view))
+    else if (!volumeName && storageClass?.volumeBindingMode === 'WaitForFirstConsumer')
+      delayed.push({ use, claim, storageClass })
+    else
+      immediate.push(
+        rejection({ kind: 'claim', use, problem: 'unbound' }, 'pod has unbound immediate PersistentVolumeClaims'),
+      )
+  }
+  return [...(best ? [] : [...broken, ...immediate]), ...bound, ...delayedChecks(delayed, view)]
+}

@@ -1,0 +1,169 @@
+// VolumeBinding, 1.34, for WaitForFirstConsumer claims: a volume to bind, or a class that can provision one in time.
+import { and, filter, has, noNodes, or, size, slotsOf, without, type NodeSet } from '../../cluster/node-set.js'
+import { annotation, canProvision, claimSize, matchingVolumes } from '../../cluster/storage.js'
+import type { PersistentVolume, StorageClass } from '../../cluster/stored.js'
+import { exists, HOSTNAME, toSelector } from '../../kube/labels.js'
+import { MultiMap } from '../../kube/multimap.js'
+import { nameOf, type NodeSelectorTerm, type PersistentVolumeClaim } from '../../kube/objects.js'
+import { toMilli } from '../../kube/quantity.js'
+import type { ClaimUse } from '../../workload/claims.js'
+import { labelCheck, type Check } from '../check.js'
+import { termNodes } from '../node-terms.js'
+import type { View } from '../view.js'
+
+export interface Delayed {
+  use: ClaimUse
+  claim: PersistentVolumeClaim
+  storageClass: StorageClass
+}
+
+const NO_VOLUME = "node(s) didn't find available persistent volumes to bind"
+const NO_CAPACITY = 'node(s) did not have enough free storage'
+
+/** Undefined if any node will do. The scheduler gives no node name here, so `matchFields` always holds. */
+export function volumeTerms(volume: PersistentVolume | undefined): NodeSelectorTerm[] | undefined {
+  const required = volume?.spec?.nodeAffinity?.required
+  const terms = required && (required.nodeSelectorTerms ?? [])
+  if (terms?.some(({ matchExpressions, matchFields }) => !matchExpressions?.length && matchFields?.length))
+    return undefined
+  return terms?.map(({ matchExpressions }) => ({ matchExpressions }))
+}
+
+const topologyTerms = ({ allowedTopologies }: StorageClass): NodeSelectorTerm[] | undefined =>
+  allowedTopologies?.length
+    ? allowedTopologies.map((term) => ({
+        matchExpressions: term.matchLabelExpressions?.map((each) => ({ ...each, operator: 'In' })),
+      }))
+    : undefined
+
+const reach = (view: View, terms: NodeSelectorTerm[] | undefined): NodeSet =>
+  terms ? termNodes(view, terms) : view.cluster.nodes.all
+
+function spaciousNodes({ claim, storageClass }: Delayed, view: View): NodeSet {
+  const { cluster } = view
+  if (!cluster.get('CSIDriver', storageClass.provisioner ?? '')?.spec?.storageCapacity) return cluster.nodes.all
+  const terms = cluster
+    .list('CSIStorageCapacity')
+    .flatMap(({ storageClassName, nodeTopology, capacity, maximumVolumeSize }) => {
+      const enough =
+        storageClassName === nameOf(storageClass) && toMilli(maximumVolumeSize ?? capacity ?? -1) >= claimSize(claim)
+      return enough && nodeTopology ? { matchExpressions: [...(toSelector(nodeTopology) ?? [])] } : []
+    })
+  return terms.some(({ matchExpressions }) => matchExpressions.length === 0)
+    ? cluster.nodes.all
+    : termNodes(view, terms)
+}
+
+/** The volumes that a claim could get on a node, smallest first. Most reach one node, and are filed under it. */
+function volumesByNode(claim: PersistentVolumeClaim, view: View): (slot: number) => string[] {
+  const volumes = matchingVolumes(claim, view.cluster)
+  const local = new MultiMap<number, number>()
+  const wide: [rank: number, nodes: NodeSet][] = []
+  for (const [rank, volume] of volumes.entries()) {
+    const nodes = reach(view, volumeTerms(volume))
+    if (size(nodes) > 4) wide.push([rank, nodes])
+    else for (const slot of slotsOf(nodes)) local.set(slot, rank, true)
+  }
+  const names = volumes.map(nameOf)
+  if (names.length === 0) return () => names
+  return (slot) =>
+    [...local.get(slot), ...wide.filter(([, nodes]) => has(nodes, slot)).map(([rank]) => rank)]
+      .sort((a, b) => a - b)
+      .map((rank) => names[rank] ?? '')
+}
+
+interface Want extends Delayed {
+  selectedNode: string | undefined
+  volumes: (slot: number) => string[]
+  provisionable: NodeSet
+  spacious: NodeSet
+}
+
+function wantOf(delayed: Delayed, view: View): Want {
+  const selectedNode = annotation(delayed.claim, 'volume.kubernetes.io/selected-node')
+  return {
+    ...delayed,
+    selectedNode,
+    volumes: selectedNode === undefined ? volumesByNode(delayed.claim, view) : () => [],
+    provisionable: canProvision(delayed.storageClass) ? reach(view, topologyTerms(delayed.storageClass)) : noNodes,
+    spacious: spaciousNodes(delayed, view),
+  }
+}
+
+/** The volume for each claim that gets one, or why the node will not do. One volume serves one claim. */
+function bind(wants: readonly Want[], slot: number, view: View): Map<string, Want> | string {
+  view.budget()
+  const nodeName = view.cluster.nodes.at(slot)?.name
+  if (wants.some(({ selectedNode = nodeName }) => selectedNode !== nodeName)) return NO_VOLUME
+  const chosen = new Map<string, Want>()
+  const held = new Set(wants.some(({ use }) => !use.perPod) ? view.takenVolumes.values() : [])
+  for (const want of wants) {
+    // A claim that the replicas share stays with the volume that the first one gave it.
+    const owner = !want.use.perPod && held.has(want.use.name) ? want.use.name : undefined
+    const volume = want.volumes(slot).find((name) => !chosen.has(name) && view.takenVolumes.get(name) === owner)
+    if (volume !== undefined) chosen.set(volume, want)
+    else if (owner !== undefined || !has(want.provisionable, slot)) return NO_VOLUME
+    else if (!has(want.spacious, slot)) return NO_CAPACITY
+  }
+  return chosen
+}
+
+function bindingNow(delayed: [Delayed, ...Delayed[]], view: View): Check {
+  const wants = delayed
+    .toSorted((a, b) => Number(claimSize(a.claim) - claimSize(b.claim)))
+    .map((each) => wantOf(each, view))
+  const cramped = wants.find(({ provisionable, spacious }) => size(and(provisionable, spacious)) < size(provisionable))
+  const room = (slot: number): number => {
+    const outcome = bind(wants, slot, view)
+    return typeof outcome === 'string' ? 0 : [...outcome.values()].some(({ use }) => use.perPod) ? 1 : Infinity
+  }
+  return {
+    cause: { kind: 'claim', use: (cramped ?? delayed[0]).use, problem: cramped ? 'no-capacity' : 'no-volume' },
+    reason: NO_VOLUME,
+    plugin: 'VolumeBinding',
+    narrow: (among) => filter(among, (slot) => room(slot) > 0),
+    reasons: (failed) => {
+      const full = cramped ? filter(failed, (slot) => bind(wants, slot, view) === NO_CAPACITY) : noNodes
+      return [
+        [NO_CAPACITY, full],
+        [NO_VOLUME, without(failed, full)],
+      ]
+    },
+    room,
+    assume: (slot) => {
+      const outcome = bind(wants, slot, view)
+      if (typeof outcome !== 'string') for (const [volume, { use }] of outcome) view.takenVolumes.set(volume, use.name)
+    },
+  }
+}
+
+/** At best capacity is freed and a missing static volume arrives, so only a class's topology limits a claim. */
+function bindingAtBest({ use, claim, storageClass }: Delayed, view: View): Check[] {
+  const terms = canProvision(storageClass) ? topologyTerms(storageClass) : undefined
+  if (!terms) return []
+  const allowed = matchingVolumes(claim, view.cluster).reduce(
+    (set, volume) => or(set, reach(view, volumeTerms(volume))),
+    termNodes(view, terms),
+  )
+  const onPools = [
+    ...terms,
+    ...matchingVolumes(claim, view.cluster)
+      .slice(0, 32)
+      .flatMap((volume) => volumeTerms(volume) ?? [{ matchExpressions: [exists(HOSTNAME)] }]),
+  ]
+  return [
+    labelCheck(
+      { kind: 'volume', use, source: `StorageClass ${nameOf(storageClass)}`, terms },
+      NO_VOLUME,
+      allowed,
+      onPools,
+    ),
+  ]
+}
+
+export function delayedChecks([first, ...rest]: Delayed[], view: View): Check[] {
+  if (!first) return []
+  return view.best
+    ? [first, ...rest].flatMap((each) => bindingAtBest(each, view))
+    : [bindingNow([first, ...rest], view)]
+}

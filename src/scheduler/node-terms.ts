@@ -1,0 +1,35 @@
+import type { NodeIndex } from '../cluster/node-index.js'
+import { and, noNodes, or, without, type NodeSet } from '../cluster/node-set.js'
+import { isComparison, isLabelValue, toInteger } from '../kube/labels.js'
+import type { NodeSelectorTerm, Requirement } from '../kube/objects.js'
+import type { View } from './view.js'
+
+/** The scheduler cannot parse such a requirement, and its whole term matches no node. */
+export const isMalformed = ({ operator, values = [] }: Requirement): boolean =>
+  !values.every(isLabelValue) || (isComparison(operator) && toInteger(values[0]) === undefined)
+
+export const expressionNodes = (nodes: NodeIndex, requirement: Requirement): NodeSet =>
+  isMalformed(requirement) ? noNodes : nodes.matching(requirement)
+
+export function fieldNodes(nodes: NodeIndex, { operator, values = [] }: Requirement): NodeSet {
+  const named = nodes.named(values)
+  return operator === 'In' ? named : without(nodes.all, named)
+}
+
+export const isEmptyTerm = ({ matchExpressions, matchFields }: NodeSelectorTerm): boolean =>
+  !matchExpressions?.length && !matchFields?.length
+
+/** The nodes that match any of the terms. An empty term matches none. */
+export function termNodes({ cluster: { nodes }, budget }: View, terms: readonly NodeSelectorTerm[]): NodeSet {
+  let union = noNodes
+  for (const term of terms) {
+    let set = isEmptyTerm(term) ? noNodes : nodes.all
+    for (const requirement of term.matchExpressions ?? []) {
+      budget()
+      set = and(set, expressionNodes(nodes, requirement))
+    }
+    for (const requirement of term.matchFields ?? []) set = and(set, fieldNodes(nodes, requirement))
+    union = or(union, set)
+  }
+  return union
+}

@@ -1,0 +1,56 @@
+// The same checks, put to nodes that do not exist yet.
+import { isSatisfiable, labelRequirements, type Asked, type Pool } from '../cluster/pools/pool.js'
+import type { Budget } from '../kube/budget.js'
+import type { NodeSelectorTerm, Requirement } from '../kube/objects.js'
+import type { Check } from './check.js'
+import { isEmptyTerm, isMalformed } from './node-terms.js'
+
+/** One kind of node that a pool can make for the pod, and how many replicas each such node takes. */
+export interface PoolFit {
+  pool: Pool
+  asked: Asked
+  room: number
+}
+
+/** Past this many combinations of terms, further alternatives are taken to hold: doubt never denies. */
+const mostCombinations = 64
+
+function usable(term: NodeSelectorTerm, check: Check, pool: Pool): boolean {
+  const isOwn = check.cause.kind === 'label' || check.cause.kind === 'terms'
+  if (isEmptyTerm(term) || (isOwn && pool.refuses?.(term))) return false
+  return !term.matchFields?.some(({ operator }) => operator === 'In') && !term.matchExpressions?.some(isMalformed)
+}
+
+const askedOf =
+  (pool: Pool, requirements: readonly Requirement[]): Asked =>
+  (key) => {
+    const name = pool.alias?.(key) ?? key
+    return labelRequirements(pool, name).concat(
+      requirements.filter((each) => (pool.alias?.(each.key) ?? each.key) === name),
+    )
+  }
+
+export function fitsOnPool(checks: readonly Check[], pool: Pool, budget: Budget): PoolFit[] {
+  let combinations: Requirement[][] = [[]]
+  for (const check of checks) {
+    if (!check.terms || combinations.length * check.terms.length > mostCombinations) continue
+    const terms = check.terms.filter((term) => usable(term, check, pool))
+    combinations = combinations.flatMap((chosen) =>
+      terms.flatMap(({ matchExpressions: added = [] }) => {
+        budget()
+        const all = chosen.concat(added)
+        const asked = askedOf(pool, all)
+        return added.every(({ key }) => isSatisfiable(asked(key))) ? [all] : []
+      }),
+    )
+    if (combinations.length === 0) return []
+  }
+  return combinations.flatMap((requirements) => {
+    const asked = askedOf(pool, requirements)
+    const room = checks.reduce(
+      (least, { onPool }) => (least >= 1 && onPool ? Math.min(least, onPool(pool, asked)) : least),
+      Infinity,
+    )
+    return room >= 1 ? { pool, asked, room } : []
+  })
+}

@@ -1,0 +1,86 @@
+// Resources and labels that an agent on the node adds after the node has joined.
+import type { Cluster } from '../cluster/cluster.js'
+import { filter, isEmpty, noNodes, type NodeSet } from '../cluster/node-set.js'
+import { nearMiss } from '../kube/near-miss.js'
+import { nameOf } from '../kube/objects.js'
+import { isExtended } from '../kube/requests.js'
+import type { Pod } from '../workload/pod.js'
+import type { Workload } from '../workload/workload.js'
+import type { Doubt } from './doubts.js'
+import { statedRequirements } from './outlook.js'
+
+const DEVICE_CLASS = 'deviceclass.resource.kubernetes.io/'
+
+/** Label prefixes, and the names of the DaemonSets that set them. */
+const labellers = [
+  [/^feature\.node\.kubernetes\.io\//, /node-feature-discovery|(^|-)nfd(-|$)/],
+  [/^nvidia\.com\//, /gpu-feature-discovery|gpu-operator/],
+  [/^katacontainers\.io\//, /kata-deploy/],
+] as const
+
+/** `nvidia` for nvidia.com/gpu, `neuron` for aws.amazon.com/neuron. */
+const vendorWords = (resource: string): string[] =>
+  resource.split(/[./]/).filter((word) => !/^(com|io|ai|org|gpu|k8s|kubernetes)$/.test(word))
+
+function awaitingNodes(resource: string, cluster: Cluster, agents: () => string[]): NodeSet {
+  const { nodes } = cluster
+  const classes = cluster.list('DeviceClass')
+  if (classes.some((each) => each.spec?.extendedResourceName === resource || DEVICE_CLASS + nameOf(each) === resource))
+    return nodes.all
+  const { empty } = nodes.free
+  const known = [...empty.resources].includes(resource)
+  // A plugin that has registered and not yet counted its devices lists the resource as 0.
+  const atZero = known ? filter(nodes.all, (slot) => nodes.at(slot)?.allocatable.get(resource) === 0) : noNodes
+  if (empty.column(resource).extremes.most > 0 || !isEmpty(atZero)) return atZero
+  if (
+    nearMiss(
+      resource,
+      [...empty.resources].filter((name) => empty.column(name).extremes.most > 0),
+    )
+  )
+    return noNodes
+  const words = vendorWords(resource)
+  const supplies = (name: string): boolean =>
+    /device-plugin|device-manager|gpu-operator/.test(name) &&
+    (words.some((word) => name.includes(word)) || !/nvidia|amd|intel|neuron|efa/.test(name))
+  return agents().some(supplies) ? nodes.all : noNodes
+}
+
+function withoutKeys(pod: Pod, keys: readonly string[]): Pod {
+  // An emptied term would match nothing, so a requirement that always holds takes the place of each.
+  const relax = (key: string): { key: string; operator: string } => ({ key, operator: 'DoesNotExist' })
+  return {
+    ...pod,
+    nodeSelector: Object.fromEntries(Object.entries(pod.nodeSelector).filter(([key]) => !keys.includes(key))),
+    nodeAffinity: pod.nodeAffinity?.map((term) => ({
+      ...term,
+      matchExpressions: term.matchExpressions?.map((each) => (keys.includes(each.key) ? relax(each.key) : each)),
+    })),
+  }
+}
+
+export function capabilityDoubts(pod: Pod, cluster: Cluster, peers: () => readonly Workload[]): Doubt[] {
+  const agents = (): string[] => [
+    ...cluster.list('DaemonSet').map(nameOf),
+    ...peers()
+      .filter(({ kind }) => kind === 'DaemonSet')
+      .map(({ name }) => name),
+  ]
+  const doubts: Doubt[] = []
+  for (const name of pod.requests.keys()) {
+    const nodes = isExtended(name) || name.startsWith(DEVICE_CLASS) ? awaitingNodes(name, cluster, agents) : noNodes
+    if (!isEmpty(nodes))
+      doubts.push({ source: 'device', name, hope: { supplies: (resource) => (resource === name ? nodes : noNodes) } })
+  }
+  const coming = statedRequirements(pod)
+    .map(({ key }) => key)
+    .filter((key) =>
+      labellers.some(
+        ([prefix, agent]) =>
+          prefix.test(key) && cluster.nodes.values(key).size === 0 && agents().some((name) => agent.test(name)),
+      ),
+    )
+  if (coming[0])
+    doubts.push({ source: 'labeller', name: coming[0], hope: { rewrite: (each) => withoutKeys(each, coming) } })
+  return doubts
+}

@@ -1,0 +1,143 @@
+// At best: how many of the pods could get a node, on the best cluster that this one can become.
+import { find, size, without, type NodeSet } from '../cluster/node-set.js'
+import { COMPUTE_CLASS, computeClassPools } from '../cluster/pools/gke.js'
+import type { Pool } from '../cluster/pools/pool.js'
+import { supplyOf } from '../cluster/pools/supply.js'
+import { volumeKinds } from '../kube/kinds.js'
+import { requirementsOf } from '../kube/labels.js'
+import type { Requirement } from '../kube/objects.js'
+import { narrowAll, type Check } from '../scheduler/check.js'
+import { checksFor } from '../scheduler/filters.js'
+import { fitsOnPool, type PoolFit } from '../scheduler/pools.js'
+import type { View } from '../scheduler/view.js'
+import type { Run } from '../workload/claims.js'
+import type { Pod } from '../workload/pod.js'
+import { isBatch } from '../workload/workload.js'
+import { upperBound, type Bound } from './bound.js'
+import type { Demand } from './demand.js'
+import { distrusts, type Hope } from './hopes.js'
+import { copySite, NodeSite, poolSite, roomAt, type Site } from './sites.js'
+import { bestView, type Context } from './views.js'
+
+/** What is possible for some replicas with the same checks. */
+export interface Prospect {
+  checks: readonly Check[]
+  nodes: NodeSet
+  fits: readonly PoolFit[]
+  /** An autoscaler can add nodes like the live ones. */
+  copies: boolean
+  bound: Bound
+  wanted: number
+}
+
+export interface Outlook extends Prospect {
+  pod: Pod
+  view: View
+  pools: readonly Pool[]
+  /** How many pods are proved to stay Pending. */
+  short: number
+}
+
+export interface Question {
+  hopes?: readonly Hope[]
+  /** The workload's running pods hold their places. */
+  keepsOwn?: boolean
+  /** Checks to leave out. */
+  waives?: (check: Check) => boolean
+}
+
+/** Every requirement on node labels that the pod states, in any term. */
+export const statedRequirements = (pod: Pod): Requirement[] => [
+  ...requirementsOf(pod.nodeSelector),
+  ...(pod.nodeAffinity ?? []).flatMap(({ matchExpressions = [] }) => matchExpressions),
+]
+
+function poolsFor(pod: Pod, { cluster }: Context, hopes: readonly Hope[]): readonly Pool[] {
+  // Nothing is launched for a pod that is pinned to its node.
+  if (pod.targets || pod.nodeName !== undefined) return []
+  const { pools, gke } = supplyOf(cluster)
+  const hoped = hopes.flatMap((hope) => hope.pools ?? [])
+  if (!gke && cluster.revision(['ComputeClass']) === 0) return pools.concat(hoped)
+  const classes = statedRequirements(pod).flatMap(({ key, operator, values = [] }) =>
+    key === COMPUTE_CLASS && operator === 'In' ? values : [],
+  )
+  return pools.concat(hoped, computeClassPools(cluster, classes, pod.namespace, pod.tolerations))
+}
+
+interface Setting {
+  pod: Pod
+  view: View
+  pools: readonly Pool[]
+}
+
+function prospectOf(
+  { pod, view, pools }: Setting,
+  wanted: number,
+  checks: readonly Check[],
+  onCopies: () => readonly Check[],
+): Prospect {
+  const { cluster, budget } = view
+  const nodes = narrowAll(checks, cluster.nodes.all)
+  const fits = pools.flatMap((pool) => fitsOnPool(checks, pool, budget))
+  const sites: Site[] = fits.map((fit) => poolSite(fit, pod))
+  const headroom = pod.targets || pod.nodeName !== undefined ? 0 : supplyOf(cluster).headroom
+  const copies = headroom > 0 ? copySite(onCopies(), cluster.nodes, headroom) : undefined
+  if (copies) sites.push(copies)
+  // One pod on an empty cluster meets no limit that replicas set each other.
+  const limited = checks.filter(
+    ({ share }) => share && (wanted > 1 || (share.kind === 'spread' && share.counts.size > 0)),
+  )
+  let room = 0
+  find(nodes, (slot) => {
+    budget()
+    const site = new NodeSite(cluster.nodes, slot, roomAt(checks, slot))
+    sites.push(site)
+    return limited.length === 0 && (room += site.room) >= wanted
+  })
+  return { checks, nodes, fits, copies: copies !== undefined, bound: upperBound(sites, limited, cluster.nodes), wanted }
+}
+
+/** A Job's pods take turns, and pods of negative priority are there to wait: one that fits is enough. */
+export const mayQueue = (pod: Pod): boolean => isBatch(pod.workload) || pod.priority < 0
+
+const shortOf = ({ wanted, bound }: Prospect): number => Math.max(0, wanted - bound.count)
+
+export function outlookOf(
+  demand: Demand,
+  context: Context,
+  { hopes = [], keepsOwn = false, waives }: Question = {},
+): Outlook {
+  let pod = hopes.reduce((each, { rewrite }) => rewrite?.(each) ?? each, demand.pod)
+  let { wanted, runs } = demand
+  if (pod.targets) {
+    // A node on its way out takes its Pending pod with it.
+    pod = { ...pod, targets: without(pod.targets, context.cluster.nodes.leaving) }
+    wanted = size(pod.targets ?? [])
+  }
+  if (distrusts(hopes, volumeKinds)) [pod, runs] = [{ ...pod, claims: [] }, []]
+  const setting = { pod, view: bestView(pod, context, hopes, keepsOwn), pools: poolsFor(pod, context, hopes) }
+  const checksOf = checksFor(pod, setting.view)
+  const prospect = ({ count, claims }: Run): Prospect => {
+    const kept = (checks: Check[]): Check[] => (waives ? checks.filter((check) => !waives(check)) : checks)
+    const checks = kept(checksOf(claims))
+    // A new node has none of the workload's old pods.
+    return prospectOf(setting, count, checks, () =>
+      keepsOwn ? kept(checksFor(pod, bestView(pod, context, hopes))(claims)) : checks,
+    )
+  }
+
+  let worst: Prospect
+  let short: number
+  if (runs.length <= 1) {
+    worst = prospect({ count: wanted, claims: runs[0]?.claims ?? pod.claims })
+    short = shortOf(worst)
+  } else {
+    // Replicas that old volumes pin must each have a node, and all must have room whatever their own claims say.
+    const together = prospect({ count: wanted, claims: pod.claims.filter(({ perPod }) => !perPod) })
+    const failing = runs.map(prospect).filter((each) => shortOf(each) > 0)
+    const apart = failing.reduce((total, each) => total + shortOf(each), 0)
+    worst = shortOf(together) >= apart ? together : (failing[0] ?? together)
+    short = Math.max(apart, shortOf(together))
+  }
+  return { ...worst, ...setting, short: mayQueue(pod) && short < wanted ? 0 : short }
+}

@@ -1,0 +1,53 @@
+import { isEmpty, noNodes, or, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
+import { labelCheck, narrowAll, type Check } from '../scheduler/check.js'
+import { checksFor } from '../scheduler/filters.js'
+import { besideAll, isPartner } from '../scheduler/filters/inter-pod-affinity.js'
+import type { Pod } from '../workload/pod.js'
+import { demandOf, type Demand } from './demand.js'
+import { foreignDecider } from './foreign.js'
+import { place } from './placement.js'
+import { nowView, type Context } from './views.js'
+
+/** Swaps the affinity checks for one that also holds beside wherever a partner from the same input can go. */
+function withPartners(
+  pod: Pod,
+  others: readonly Pod[],
+  context: Context,
+  seen: Set<Pod>,
+): (checks: Check[]) => Check[] {
+  const view = nowView(pod, context)
+  const reachable = others.reduce<NodeSet>(
+    (set, other) =>
+      seen.has(other) || !isPartner(pod, other, view) ? set : or(set, nodesFor(other, others, context, seen)),
+    noNodes,
+  )
+  const beside = besideAll(pod, [{ slots: slotsOf(reachable), nominated: false }], view)
+  const { all } = context.cluster.nodes
+  return (checks) =>
+    checks.map((check) => {
+      if (check.cause.kind !== 'podAffinity' || isEmpty(without(beside, check.narrow(all)))) return check
+      return labelCheck(check.cause, check.reason, or(beside, check.narrow(all)), [])
+    })
+}
+
+/** `seen` ends a circle of pods that each wait for another. */
+function nodesFor(partner: Pod, others: readonly Pod[], context: Context, seen: Set<Pod>): NodeSet {
+  seen.add(partner)
+  const { pod, wanted } = demandOf(partner, context)
+  if (wanted === 0 || pod.missing.length > 0 || pod.refusal || foreignDecider(pod.workload)) return noNodes
+  const checks = checksFor(pod, nowView(pod, context))(pod.claims)
+  return narrowAll(
+    pod.affinity.length > 0 ? withPartners(pod, others, context, seen)(checks) : checks,
+    context.cluster.nodes.all,
+  )
+}
+
+/** Whether only a missing affinity partner is in the way, and the same input holds one that fits there. */
+export function fitsBesidePeers(demand: Demand, peers: readonly Pod[], context: Context): boolean {
+  const { pod, wanted } = demand
+  const others = peers.filter(({ owner }) => owner !== pod.owner)
+  return (
+    others.length > 0 &&
+    place(demand, nowView(pod, context), withPartners(pod, others, context, new Set())).placed === wanted
+  )
+}

@@ -1,0 +1,140 @@
+// Now: replicas are placed one after another, as the scheduler would place them.
+import { and, filter, lowestBit, put, setOf, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
+import { narrowAll, type Check } from '../scheduler/check.js'
+import { checksFor } from '../scheduler/filters.js'
+import { diagnose, type Diagnosis } from '../scheduler/message.js'
+import type { View } from '../scheduler/view.js'
+import type { Demand } from './demand.js'
+
+export interface Placement {
+  placed: number
+  /** How many replicas each node got. */
+  bySlot: ReadonlyMap<number, number>
+  /** For the first pod with no node. */
+  diagnosis: Diagnosis | undefined
+  /** Whether a node would take one more pod after all of them. */
+  hasSpare: () => boolean
+}
+
+/** Far above the 150,000 pods that Kubernetes supports; it only stops a node that claims room for billions. */
+const mostSteps = 2_000_000
+
+function firstOpen(open: NodeSet, closed: readonly NodeSet[]): number {
+  for (let index = 0; index < open.length; index++) {
+    let word = open[index] ?? 0
+    for (let each = 0; word !== 0 && each < closed.length; each++) word &= ~(closed[each]?.[index] ?? 0)
+    if (word !== 0) return (index << 5) | lowestBit(word)
+  }
+  return -1
+}
+
+/** Places replicas that have the same checks. Room is asked of a node only when its turn comes. */
+class Filler {
+  private readonly metered: Check[] = []
+  private readonly closed: NodeSet[] = []
+  private open: number[]
+  private misses = 0
+
+  constructor(
+    private readonly checks: readonly Check[],
+    private readonly view: View,
+    private readonly bySlot: Map<number, number>,
+  ) {
+    let open: NodeSet = view.cluster.nodes.all
+    for (const check of checks) {
+      if (check.room) this.metered.push(check)
+      if (check.blocked) this.closed.push(check.blocked)
+      if (!check.room && !check.blocked) open = check.narrow(open)
+    }
+    this.open = open.slice()
+  }
+
+  /** Returns how many of them got a node. */
+  place(wanted: number): number {
+    let left = wanted
+    for (let step = 0; left > 0 && step < mostSteps; step++) {
+      const slot = this.next()
+      if (slot < 0) break
+      const count = Math.min(left, this.roomAt(slot))
+      this.bySlot.set(slot, (this.bySlot.get(slot) ?? 0) + count)
+      for (const check of this.checks) check.assume?.(slot, count)
+      left -= count
+    }
+    return wanted - left
+  }
+
+  /** A node that takes one more, or -1. */
+  next(): number {
+    for (;;) {
+      this.view.budget()
+      const slot = firstOpen(this.open, this.closed)
+      if (slot < 0) return slot
+      const placed = this.bySlot.get(slot) ?? 0
+      const scarce = this.metered.find(({ room }) => (room?.(slot, placed) ?? 1) < 1)
+      if (!scarce) return slot
+      put(this.open, slot, false)
+      // On a crowded cluster, one sweep is quicker than meeting each full node in turn.
+      if (placed === 0 && ++this.misses % 8 === 0) this.open = scarce.narrow(this.open).slice()
+    }
+  }
+
+  roomAt(slot: number): number {
+    const placed = this.bySlot.get(slot) ?? 0
+    return this.metered.reduce((least, { room }) => Math.min(least, room?.(slot, placed) ?? least), Infinity)
+  }
+
+  /** The scheduler prefers an empty node, which matters where the first pod decides for the rest. */
+  startWithRoomiest(): void {
+    const ranked = slotsOf(narrowAll(this.checks, this.open)).map((slot) => [slot, this.roomAt(slot)] as const)
+    const [roomiest] = ranked.sort((a, b) => b[1] - a[1])
+    if (roomiest)
+      for (const { cause, assume } of this.checks) if (cause.kind === 'podAffinity') assume?.(roomiest[0], 0)
+  }
+}
+
+function diagnosisOf(
+  { pod }: Demand,
+  checks: readonly Check[],
+  view: View,
+  bySlot: ReadonlyMap<number, number>,
+): Diagnosis {
+  const { nodes } = view.cluster
+  const used = setOf(bySlot.keys())
+  const passing = ({ narrow, room, blocked }: Check, among: NodeSet): NodeSet =>
+    room && !blocked
+      ? without(
+          narrow(among),
+          filter(used, (slot) => room(slot, bySlot.get(slot) ?? 0) < 1),
+        )
+      : narrow(among)
+  if (!pod.targets) return diagnose(checks, nodes.all, passing)
+  // Each pod of a DaemonSet is pinned to one node, so the message is that of the first node left over.
+  const own = nodes.named(nodes.names(without(pod.targets, used)).slice(0, 1))
+  return diagnose(checks, nodes.all, (check, among) =>
+    check.cause.kind === 'target' ? and(among, own) : passing(check, among),
+  )
+}
+
+/** `adapt` lets a caller ask what a changed set of checks would give. */
+export function place(demand: Demand, view: View, adapt?: (checks: Check[]) => Check[]): Placement {
+  const { pod, runs } = demand
+  const checksOf = checksFor(pod, view)
+  const bySlot = new Map<number, number>()
+  const inOrder = pod.workload.kind === 'StatefulSet' && pod.workload.controller.podManagementPolicy !== 'Parallel'
+  let [placed, diagnosis, filler]: [number, Diagnosis?, Filler?] = [0]
+  for (const { count, claims } of runs) {
+    const checks = adapt ? adapt(checksOf(claims)) : checksOf(claims)
+    filler = new Filler(checks, view, bySlot)
+    if (placed === 0 && count > 1 && pod.affinity.length > 0) filler.startWithRoomiest()
+    const got = filler.place(count)
+    placed += got
+    if (got < count) diagnosis ??= diagnosisOf(demand, checks, view, bySlot)
+    // Under OrderedReady a Pending pod keeps the later ones from being made.
+    if (got < count && inOrder) break
+  }
+  return { placed, bySlot, diagnosis, hasSpare: () => (filler?.next() ?? -1) >= 0 }
+}
+
+/** The nodes that the first pod could take. */
+export const feasibleNodes = ({ pod, runs }: Demand, view: View): NodeSet =>
+  narrowAll(checksFor(pod, view)(runs[0]?.claims ?? pod.claims), view.cluster.nodes.all)

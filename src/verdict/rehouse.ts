@@ -1,0 +1,59 @@
+import type { NodeSet } from '../cluster/node-set.js'
+import { claimsOf } from '../workload/claims.js'
+import type { StoredPod } from '../workload/inventory.js'
+import type { Pod } from '../workload/pod.js'
+import type { Demand } from './demand.js'
+import type { Court } from './judge.js'
+import { feasibleNodes, place, type Placement } from './placement.js'
+import { runningPod } from './update.js'
+import { nowView } from './views.js'
+
+export interface Rehousing {
+  demand: Demand
+  placement: Placement
+  /** Where the first of them could go, at its turn. */
+  nodes: NodeSet
+}
+
+/** Higher priority first, as in the scheduler's queue; then the largest, which packs best. */
+export const byTurn = (a: Pod, b: Pod): number =>
+  b.priority - a.priority ||
+  (b.requests.get('cpu') ?? 0) - (a.requests.get('cpu') ?? 0) ||
+  (b.requests.get('memory') ?? 0) - (a.requests.get('memory') ?? 0)
+
+/** Places the pods that replace evicted ones and leaves them in the model, so that the next workload's must fit beside them. */
+export function rehouse(template: Pod, evicted: readonly StoredPod[], court: Court): Rehousing {
+  const { cluster } = court
+  const pod = runningPod(template, court, evicted[0]?.labels)
+  const runs =
+    pod.workload.kind === 'StatefulSet'
+      ? evicted.map(({ name }) => ({
+          count: 1,
+          claims: claimsOf(pod.workload, cluster, Number(name.slice(name.lastIndexOf('-') + 1))),
+        }))
+      : [{ count: evicted.length, claims: pod.claims }]
+  const demand = { pod, wanted: evicted.length, runs }
+  const nodes = feasibleNodes(demand, nowView(pod, court, true))
+  const placement = place(demand, nowView(pod, court, true))
+  const { namespace, labels, owner, priority, requests, hostPorts, disks, antiAffinity } = pod
+  const facts = {
+    namespace,
+    labels,
+    owners: [owner],
+    pinnedBy: undefined,
+    priority,
+    terminating: false,
+    nominated: false,
+  }
+  for (const [slot, count] of placement.bySlot) {
+    for (let each = 0; each < count; each++) {
+      const claims = pod.claims.map(({ name }) => name)
+      cluster.pods.upsert(
+        `${owner} ${slot} ${each}`,
+        { ...facts, requests, hostPorts, disks, claims, antiAffinity },
+        cluster.nodes.at(slot)?.name ?? '',
+      )
+    }
+  }
+  return { demand, placement, nodes }
+}

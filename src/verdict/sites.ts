@@ -1,0 +1,86 @@
+// The places where replicas can go at best: live nodes, the nodes of pools, and more nodes of live shapes.
+import type { NodeIndex } from '../cluster/node-index.js'
+import { isEmpty, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
+import { mayBeAbsent, possibleValues } from '../cluster/pools/pool.js'
+import { HOSTNAME } from '../kube/labels.js'
+import type { NodeSelectorTerm } from '../kube/objects.js'
+import { narrowAll, type Check } from '../scheduler/check.js'
+import type { PoolFit } from '../scheduler/pools.js'
+import type { Pod } from '../workload/pod.js'
+
+/** The values that a site's nodes can have for a topology key. Undefined among them means that they may lack it. */
+export type Domains = readonly (string | undefined)[] | 'any' | 'each its own'
+
+export interface Site {
+  /** Replicas on one node. */
+  room: number
+  nodes: number
+  /** Replicas on all its nodes, where something else than `room` and `nodes` limits that. */
+  most: number
+  domains(key: string): Domains
+}
+
+export function roomAt(checks: readonly Check[], slot: number): number {
+  let least = Infinity
+  for (const { room } of checks) if (room) least = Math.min(least, room(slot, 0))
+  return least
+}
+
+export class NodeSite implements Site {
+  readonly nodes = 1
+  readonly most = Infinity
+
+  constructor(
+    private readonly index: NodeIndex,
+    private readonly slot: number,
+    public room: number,
+  ) {}
+
+  domains(key: string): Domains {
+    return [this.index.labelAt(this.slot, key)]
+  }
+}
+
+export const poolSite = ({ pool, asked, room }: PoolFit, pod: Pod): Site => ({
+  room,
+  nodes: pool.maxNodes,
+  most: Math.min(
+    ...[...pod.requests].map(([name, amount]) => Math.floor((pool.limits?.get(name) ?? Infinity) / amount)),
+  ),
+  domains(key) {
+    if (key === HOSTNAME) return 'each its own'
+    const values = possibleValues(asked(key))
+    return values !== 'any' && mayBeAbsent(asked(key)) ? [...values, undefined] : values
+  },
+})
+
+/** Whether the label names the node, as the hostname does and some CSI drivers' topology keys do. */
+function namesNodes(index: NodeIndex, key: string): boolean {
+  const [node] = index.list(index.holders(key), 1)
+  return key === HOSTNAME || (node !== undefined && [node.name, node.labels[HOSTNAME]].includes(node.labels[key]))
+}
+
+/** What an autoscaler's headroom adds: more nodes like those that would do, under new names. */
+export function copySite(checks: readonly Check[], index: NodeIndex, headroom: number): Site | undefined {
+  const names = ({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, wanted: string): boolean =>
+    [...matchFields, ...matchExpressions.filter(({ key }) => namesNodes(index, key))].some(
+      ({ operator }) => operator === wanted,
+    )
+  if (checks.some(({ terms }) => terms?.length && terms.every((term) => names(term, 'In')))) return undefined
+  const shapes: NodeSet = narrowAll(
+    checks.filter(({ terms }) => !terms?.some((term) => names(term, 'NotIn'))),
+    index.all,
+  )
+  if (isEmpty(shapes)) return undefined
+  return {
+    room: slotsOf(shapes).reduce((most, slot) => Math.max(most, roomAt(checks, slot)), 0),
+    nodes: headroom,
+    most: Infinity,
+    domains(key) {
+      const lacking = !isEmpty(without(shapes, index.holders(key)))
+      if (!lacking && namesNodes(index, key)) return 'each its own'
+      const values = [...index.values(key)].filter(([, members]) => members.intersects(shapes)).map(([value]) => value)
+      return lacking ? [...values, undefined] : values
+    },
+  }
+}

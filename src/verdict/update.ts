@@ -1,0 +1,101 @@
+// At admission, only a request that would make new stuck pods is held against it.
+import { isDeepStrictEqual } from 'node:util'
+import { revisionKeys } from '../workload/controllers.js'
+import { podOf, type Pod } from '../workload/pod.js'
+import { isSettled, mustSurge } from '../workload/strategy.js'
+import type { Workload } from '../workload/workload.js'
+import { replicasOf } from './demand.js'
+import { judge, prove, type Court, type Judgement } from './judge.js'
+import { outlookOf } from './outlook.js'
+import { thisRollout } from './rollout.js'
+import { ownPods } from './views.js'
+
+export interface Update {
+  before: Workload
+  templateChanged: boolean
+  /** `paused` or `suspend` was cleared, or the count raised from zero. */
+  starts: boolean
+}
+
+/** Undefined for an update that makes no pod: scaling down, labels, finalizers. */
+export function updateOf(before: Workload, after: Workload): Update | undefined {
+  const templateChanged = !isDeepStrictEqual(before.template, after.template)
+  const starts = before.idle !== undefined && after.idle === undefined
+  return templateChanged || starts || after.replicas > before.replicas ? { before, templateChanged, starts } : undefined
+}
+
+const runningCount = ({ template }: Judgement, court: Court): number =>
+  ownPods(template, court.cluster).reduce(
+    (sum, { slots, terminating, nominated }) => sum + (terminating || nominated ? 0 : slots.length),
+    0,
+  )
+
+/** One more pod of the revision that runs. */
+export function runningPod(template: Pod, { cluster }: Court, labels = ownPods(template, cluster)[0]?.labels): Pod {
+  const revision = Object.fromEntries(Object.entries(labels ?? {}).filter(([key]) => revisionKeys.includes(key)))
+  return podOf(template.workload, cluster, { revision })
+}
+
+/**
+ * Pods that run stay where they are, even on a node that would not take them today. So scaling up is stuck only if the
+ * added pods are.
+ */
+function addedPodsAreStuck(judgement: Judgement, court: Court): boolean {
+  const {
+    template: { workload },
+  } = judgement
+  const running = runningCount(judgement, court)
+  if (running === 0 || running >= workload.replicas) return running === 0
+  const added = replicasOf(runningPod(judgement.template, court), court, workload.replicas, running)
+  return prove(added.pod, court, (hopes) => outlookOf(added, court, { hopes, keepsOwn: true })).proved
+}
+
+function isWorse(
+  judgement: Judgement,
+  short: number,
+  { before, templateChanged, starts }: Update,
+  court: Court,
+): boolean {
+  const noneFits = short >= judgement.demand.wanted
+  if (templateChanged && noneFits) return true
+  // Resuming a Deployment whose pods all run its template starts nothing.
+  if (starts && !(isSettled(before) && before.object.status?.updatedReplicas)) return true
+  if (starts) return templateChanged || judgement.demand.wanted > before.replicas
+  const { ruling } = judge(before, court)
+  if (short <= (ruling.verdict === 'stuck' ? ruling.outlook.short : 0)) return false
+  return templateChanged || addedPodsAreStuck(judgement, court)
+}
+
+/** Only a rollout that follows a complete one can be foretold, which is also what lets a rollback through. */
+function startsRollout(judgement: Judgement, { before, templateChanged, starts }: Update, court: Court): boolean {
+  const after = judgement.template.workload
+  const rolls = templateChanged || (starts && !before.object.status?.updatedReplicas)
+  // A lower count frees places first, and nobody can say which.
+  return (
+    rolls &&
+    mustSurge(after) &&
+    isSettled(before) &&
+    after.replicas >= before.replicas &&
+    runningCount(judgement, court) <= Math.max(before.replicas, judgement.demand.wanted)
+  )
+}
+
+/** `excused` marks a stuck workload that this update leaves no worse. */
+export function judgeUpdate(workload: Workload, update: Update, court: Court): Judgement & { excused: boolean } {
+  const judgement = judge(workload, court)
+  const { ruling, demand } = judgement
+  if (ruling.verdict === 'stuck')
+    return { ...judgement, excused: !isWorse(judgement, ruling.outlook.short, update, court) }
+  if (ruling.verdict === 'unknown' || demand.wanted === 0 || !startsRollout(judgement, update, court))
+    return { ...judgement, excused: false }
+  return { ...judgeRolling(judgement, court), excused: false }
+}
+
+/** For a workload whose old pods must stay until a new one runs. */
+export function judgeRolling(judgement: Judgement, court: Court): Judgement {
+  const { demand, ruling } = judgement
+  if (runningCount(judgement, court) === 0) return judgement
+  const { outlook, proved, doubts } = prove(demand.pod, court, (hopes) => thisRollout(demand, court, hopes))
+  if (proved) return { ...judgement, ruling: { verdict: 'stuck', basis: 'rollout', outlook } }
+  return { ...judgement, ruling: doubts.length > 0 ? { verdict: 'unknown', basis: 'doubt', doubts } : ruling }
+}

@@ -1,0 +1,181 @@
+// From a template to the pod that the scheduler sees: defaulting, then the admission plugins that are on by default.
+import { derived, type Cluster } from '../cluster/cluster.js'
+import type { NodeSet } from '../cluster/node-set.js'
+import type { Stored } from '../cluster/stored.js'
+import { disksOf, type Disk } from '../kube/disks.js'
+import { hostPortsOf, type HostPort } from '../kube/host-ports.js'
+import type { Kind } from '../kube/kinds.js'
+import { label, noLabels, type Selector } from '../kube/labels.js'
+import type { Labels, NodeSelectorTerm, PodSpec, Toleration, TopologySpreadConstraint } from '../kube/objects.js'
+import { ownerKey, ownersOf } from '../kube/owners.js'
+import { podSelector, podTermsOf, type PodIdentity, type PodTerm } from '../kube/pod-terms.js'
+import { toAmounts, type Amounts } from '../kube/quantity.js'
+import { aggregate, ownRequests, podRequests, type Requests } from '../kube/requests.js'
+import { claimsOf, type ClaimUse } from './claims.js'
+import { perPodKeys, podLabels, templateTolerations, withDefaultTolerations } from './controllers.js'
+import { limitedRequests, limitRangesOf, limitRefusal, type LimitRange } from './limit-ranger.js'
+import type { Workload } from './workload.js'
+
+export interface Spread extends TopologySpreadConstraint {
+  selector: Selector
+  /** Its place in `topologySpreadConstraints`. */
+  index: number
+}
+
+export interface Pod extends PodIdentity {
+  workload: Workload
+  owner: string
+  /** Label keys on which the other pods in question differ from this one. */
+  varying: readonly string[]
+  nodeName: string | undefined
+  nodeSelector: Labels
+  nodeAffinity: readonly NodeSelectorTerm[] | undefined
+  /** For a DaemonSet, the nodes that get one pod each. */
+  targets: NodeSet | undefined
+  tolerations: readonly Toleration[]
+  requests: Requests
+  hostPorts: readonly HostPort[]
+  disks: readonly Disk[]
+  claims: readonly ClaimUse[]
+  spread: readonly Spread[]
+  affinity: readonly PodTerm[]
+  antiAffinity: readonly PodTerm[]
+  priority: number
+  preempts: boolean
+  limitRanges: readonly LimitRange[]
+  runtimeClass: Stored['RuntimeClass'] | undefined
+  /** While one of these is missing the API server refuses the pod, and its controller tries again. */
+  missing: readonly { kind: 'RuntimeClass' | 'PriorityClass'; name: string }[]
+  /** Why the API server would refuse the pod for good. */
+  refusal: string | undefined
+}
+
+const systemClasses = new Map([
+  ['system-cluster-critical', { value: 2e9 }],
+  ['system-node-critical', { value: 2e9 + 1000 }],
+])
+
+const defaultPriorityClass = derived(
+  ['PriorityClass'],
+  (cluster) =>
+    cluster
+      .list('PriorityClass')
+      .filter(({ globalDefault }) => globalDefault)
+      .sort((a, b) => (a.value ?? 0) - (b.value ?? 0))[0],
+)
+
+const priorityClassOf = (cluster: Cluster, name: string | undefined): Stored['PriorityClass'] | undefined =>
+  name ? (cluster.get('PriorityClass', name) ?? systemClasses.get(name)) : (defaultPriorityClass(cluster) ?? {})
+
+/** With pod-level limits, a missing pod-level request is the containers' own aggregate, or else the limit. */
+function podLevelRequests(spec: PodSpec): Amounts {
+  const requests = toAmounts(spec.resources?.requests)
+  const limits = toAmounts(spec.resources?.limits)
+  if (limits.size === 0) return requests
+  const fromContainers = [...aggregate(spec, ownRequests)].filter(([name]) => name === 'cpu' || name === 'memory')
+  return new Map([...limits, ...fromContainers, ...requests])
+}
+
+function refusalOf(
+  spec: PodSpec,
+  ranges: readonly LimitRange[],
+  runtimeClass: Pod['runtimeClass'],
+): string | undefined {
+  for (const [key, value] of Object.entries(runtimeClass?.scheduling?.nodeSelector ?? noLabels)) {
+    const own = label(spec.nodeSelector, key) ?? value
+    if (own !== value)
+      return `its nodeSelector has ${key}=${own}, and RuntimeClass ${spec.runtimeClassName ?? ''} needs ${key}=${value}`
+  }
+  if (ranges.length === 0) return undefined
+  return [...(spec.containers ?? []), ...(spec.initContainers ?? [])]
+    .map((each) => limitRefusal(each, ranges))
+    .find(Boolean)
+}
+
+const spreadOf = ({ topologySpreadConstraints = [] }: PodSpec, labels: Labels): Spread[] =>
+  topologySpreadConstraints.flatMap((constraint, index) =>
+    constraint.whenUnsatisfiable === 'DoNotSchedule'
+      ? { ...constraint, selector: podSelector(constraint, labels), index }
+      : [],
+  )
+
+type Classes = Pick<Pod, 'runtimeClass' | 'priority' | 'preempts' | 'missing' | 'limitRanges'>
+
+function classesOf({ kind, admitted, spec, namespace }: Workload, cluster: Cluster, unread: readonly Kind[]): Classes {
+  if (kind === 'Pod' && admitted) {
+    return {
+      runtimeClass: undefined,
+      priority: spec.priority ?? priorityClassOf(cluster, spec.priorityClassName)?.value ?? 0,
+      preempts: spec.preemptionPolicy !== 'Never',
+      missing: [],
+      limitRanges: [],
+    }
+  }
+  const { runtimeClassName, priorityClassName } = spec
+  const runtimeClass =
+    runtimeClassName && !unread.includes('RuntimeClass') ? cluster.get('RuntimeClass', runtimeClassName) : undefined
+  const priorityClass = unread.includes('PriorityClass') ? undefined : priorityClassOf(cluster, priorityClassName)
+  const missing: Pod['missing'][number][] = []
+  if (runtimeClassName && !runtimeClass) missing.push({ kind: 'RuntimeClass', name: runtimeClassName })
+  if (!priorityClass) missing.push({ kind: 'PriorityClass', name: priorityClassName ?? '' })
+  return {
+    runtimeClass,
+    // A class that is not there yet may outrank any pod.
+    priority: priorityClass ? (priorityClass.value ?? 0) : Infinity,
+    preempts: priorityClass?.preemptionPolicy !== 'Never',
+    missing,
+    limitRanges: unread.includes('LimitRange') ? [] : limitRangesOf(cluster, namespace),
+  }
+}
+
+export interface PodOptions {
+  /** Kinds whose objects are not to be trusted. */
+  unread?: readonly Kind[]
+  /** The revision labels of the running pods, where the template has not changed. */
+  revision?: Labels
+}
+
+export function podOf(workload: Workload, cluster: Cluster, { unread = [], revision }: PodOptions = {}): Pod {
+  const { kind, namespace, name, spec } = workload
+  const { runtimeClass, priority, preempts, missing, limitRanges } = classesOf(workload, cluster, unread)
+  const { scheduling = {}, overhead } = runtimeClass ?? {}
+  const labels = revision ? { ...podLabels(workload), ...revision } : podLabels(workload)
+  const identity = { namespace, labels }
+  const containers = aggregate(spec, (container) => limitedRequests(container, limitRanges))
+  const tolerations = withDefaultTolerations(templateTolerations(workload))
+  const { nodeAffinity, podAffinity, podAntiAffinity } = spec.affinity ?? {}
+  const required = nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
+  return {
+    workload,
+    namespace,
+    labels,
+    owner: kind === 'Pod' ? (ownersOf(workload.object)[0] ?? '') : ownerKey(kind, namespace, name),
+    varying: perPodKeys,
+    nodeName: spec.nodeName || undefined,
+    nodeSelector: scheduling.nodeSelector
+      ? { ...scheduling.nodeSelector, ...spec.nodeSelector }
+      : (spec.nodeSelector ?? noLabels),
+    nodeAffinity: required && (required.nodeSelectorTerms ?? []),
+    targets: undefined,
+    tolerations: scheduling.tolerations ? tolerations.concat(scheduling.tolerations) : tolerations,
+    requests: podRequests(containers, podLevelRequests(spec), toAmounts(overhead?.podFixed ?? spec.overhead)),
+    hostPorts: hostPortsOf(spec),
+    disks: disksOf(spec),
+    claims: claimsOf(workload, cluster),
+    spread: spreadOf(spec, labels),
+    affinity: podTermsOf(podAffinity, identity),
+    antiAffinity: podTermsOf(podAntiAffinity, identity),
+    priority,
+    preempts,
+    limitRanges,
+    runtimeClass,
+    missing,
+    refusal: refusalOf(spec, limitRanges, runtimeClass),
+  }
+}
+
+/** Whether a selector that matches this pod matches the other pods in question too. */
+export const reachesSiblings = (pod: Pod, selector: Selector): boolean =>
+  !selector?.some(
+    ({ key, operator }) => operator !== 'Exists' && operator !== 'DoesNotExist' && pod.varying.includes(key),
+  )

@@ -1,0 +1,218 @@
+// The API server's rules for placement fields, beyond their types. Only a linter meets a manifest that breaks them.
+import { resourceOf } from '../kube/kinds.js'
+import { isLabelKey, isLabelValue } from '../kube/labels.js'
+import { nearest } from '../kube/near-miss.js'
+import type * as k from '../kube/objects.js'
+import { tryMilli } from '../kube/quantity.js'
+import { isExtended } from '../kube/requests.js'
+import type { FieldError } from '../kube/schema-errors.js'
+import type { Workload } from './workload.js'
+
+type Report = (path: k.Path, problem: string, help?: string) => void
+
+const nameRule = 'at most 63 letters, digits, "-", "_" or ".", with a letter or digit at each end'
+const standardResources = ['cpu', 'memory', 'ephemeral-storage']
+
+function checkKey(key: string, path: k.Path, report: Report): void {
+  if (!isLabelKey(key)) report(path, `is not a label key: an optional domain and "/", then ${nameRule}`)
+}
+
+function checkValue(value: string | undefined, path: k.Path, report: Report): void {
+  if (!isLabelValue(value ?? '')) report(path, `is not a label value: ${nameRule}`)
+}
+
+function checkLabels(labels: k.Labels | undefined, path: k.Path, report: Report): void {
+  for (const key in labels) {
+    checkKey(key, [...path, key], report)
+    checkValue(labels[key], [...path, key], report)
+  }
+}
+
+function checkToleration(
+  { key, operator, value, effect, tolerationSeconds }: k.Toleration,
+  path: k.Path,
+  report: Report,
+): void {
+  if (key) checkKey(key, [...path, 'key'], report)
+  const at = [...path, 'operator']
+  if (operator === 'Exists') {
+    if (value)
+      report([...path, 'value'], 'must be empty when operator is Exists', 'remove the value, or use operator: Equal')
+  } else if (operator && operator !== 'Equal')
+    report(
+      at,
+      'must be one of Equal, Exists',
+      `the nearest valid name is ${nearest(operator, ['Equal', 'Exists']) ?? ''}`,
+    )
+  else if (!key) report(at, 'must be Exists when the key is empty')
+  else checkValue(value, [...path, 'value'], report)
+  if (tolerationSeconds !== undefined && effect !== 'NoExecute')
+    report([...path, 'effect'], 'must be NoExecute when tolerationSeconds is set')
+}
+
+function checkRequirement({ key, operator, values = [] }: k.Requirement, path: k.Path, report: Report): void {
+  checkKey(key, [...path, 'key'], report)
+  const at = [...path, 'values']
+  if (operator === 'Exists' || operator === 'DoesNotExist') {
+    if (values.length > 0) report(at, `must be empty when operator is ${operator}`)
+  } else if (operator === 'Gt' || operator === 'Lt') {
+    if (values.length !== 1) report(at, `must hold one value when operator is ${operator}`)
+  } else if (values.length === 0) report(at, `must not be empty when operator is ${operator}`)
+}
+
+function checkNodeTerm(
+  { matchExpressions = [], matchFields = [] }: k.NodeSelectorTerm,
+  path: k.Path,
+  report: Report,
+): void {
+  for (const [index, requirement] of matchExpressions.entries())
+    checkRequirement(requirement, [...path, 'matchExpressions', index], report)
+  for (const [index, { key, values }] of matchFields.entries()) {
+    if (key !== 'metadata.name')
+      report([...path, 'matchFields', index, 'key'], 'must be metadata.name', 'labels go under matchExpressions')
+    else if (values?.length !== 1) report([...path, 'matchFields', index, 'values'], 'must hold one value')
+  }
+}
+
+function checkSelecting(
+  { labelSelector, topologyKey }: Pick<k.PodAffinityTerm, 'labelSelector' | 'topologyKey'>,
+  path: k.Path,
+  report: Report,
+): void {
+  if (!topologyKey) report([...path, 'topologyKey'], 'must not be empty')
+  checkLabels(labelSelector?.matchLabels, [...path, 'labelSelector', 'matchLabels'], report)
+  for (const [index, requirement] of (labelSelector?.matchExpressions ?? []).entries()) {
+    checkRequirement(requirement, [...path, 'labelSelector', 'matchExpressions', index], report)
+  }
+}
+
+function checkAffinity(affinity: k.Affinity, path: k.Path, report: Report): void {
+  const required = 'requiredDuringSchedulingIgnoredDuringExecution'
+  for (const [index, term] of (affinity.nodeAffinity?.[required]?.nodeSelectorTerms ?? []).entries()) {
+    const at = [...path, 'nodeAffinity', required, 'nodeSelectorTerms', index]
+    checkNodeTerm(term, at, report)
+    for (const [place, { values = [] }] of (term.matchExpressions ?? []).entries()) {
+      for (const [each, value] of values.entries())
+        checkValue(value, [...at, 'matchExpressions', place, 'values', each], report)
+    }
+  }
+  const preferred = 'preferredDuringSchedulingIgnoredDuringExecution'
+  for (const [index, { preference = {} }] of (affinity.nodeAffinity?.[preferred] ?? []).entries()) {
+    checkNodeTerm(preference, [...path, 'nodeAffinity', preferred, index, 'preference'], report)
+  }
+  for (const side of ['podAffinity', 'podAntiAffinity'] as const) {
+    for (const [index, term] of (affinity[side]?.[required] ?? []).entries())
+      checkSelecting(term, [...path, side, required, index], report)
+  }
+}
+
+function checkSpread(all: k.TopologySpreadConstraint[], path: k.Path, report: Report): void {
+  const seen = new Set<string>()
+  for (const [index, constraint] of all.entries()) {
+    const { topologyKey, whenUnsatisfiable, minDomains } = constraint
+    checkSelecting(constraint, [...path, index], report)
+    if (minDomains && whenUnsatisfiable !== 'DoNotSchedule')
+      report([...path, index, 'minDomains'], 'needs whenUnsatisfiable: DoNotSchedule')
+    const id = `${topologyKey} ${whenUnsatisfiable}`
+    if (seen.has(id)) report([...path, index], 'repeats the topologyKey and whenUnsatisfiable of an earlier constraint')
+    seen.add(id)
+  }
+}
+
+/** `512MB`, `1GiB`, `512mi`, `1 Gi`. */
+function respell(quantity: k.Quantity): string | undefined {
+  const [, number, unit] = /^([\d.]+) ?([kmgt])(?:i?b|i)?$/i.exec(String(quantity)) ?? []
+  return unit && `write ${number ?? ''}${unit.toUpperCase()}i`
+}
+
+function checkAmount(name: string, quantity: k.Quantity, path: k.Path, report: Report): void {
+  const milli = tryMilli(quantity)
+  if (milli === undefined)
+    report(path, 'is not a quantity such as 500m, 2 or 512Mi', name === 'cpu' ? undefined : respell(quantity))
+  else if (milli < 0n) report(path, 'must not be negative')
+  else if (isExtended(name) && milli % 1000n !== 0n) report(path, 'must be a whole number')
+  if (name.includes('/') || name.startsWith('hugepages-') || standardResources.includes(name)) return
+  report(
+    path,
+    'is not a standard resource, and has no domain',
+    `the nearest valid name is ${nearest(name, [...standardResources, 'nvidia.com/gpu']) ?? ''}`,
+  )
+}
+
+function checkResources({ requests = {}, limits = {} }: k.ResourceRequirements, path: k.Path, report: Report): void {
+  for (const [name, limit] of Object.entries(limits)) checkAmount(name, limit, [...path, 'limits', name], report)
+  for (const [name, quantity] of Object.entries(requests)) {
+    const at = [...path, 'requests', name]
+    checkAmount(name, quantity, at, report)
+    const [request, limit] = [tryMilli(quantity), tryMilli(limits[name] ?? '')]
+    if (request === undefined) continue
+    if (isExtended(name) || name.startsWith('hugepages-')) {
+      if (request !== limit)
+        report(
+          at,
+          'must equal its limit, since the resource cannot be overcommitted',
+          `set limits.${name} to the same amount`,
+        )
+    } else if (limit !== undefined && request > limit)
+      report(at, `must not be above its limit of ${String(limits[name])}`)
+  }
+}
+
+function checkContainers(spec: k.PodSpec, path: k.Path, report: Report): void {
+  for (const list of ['containers', 'initContainers'] as const) {
+    for (const [index, { resources, ports = [] }] of (spec[list] ?? []).entries()) {
+      if (resources) checkResources(resources, [...path, list, index, 'resources'], report)
+      const odd = spec.hostNetwork
+        ? ports.findIndex(({ hostPort, containerPort }) => hostPort && hostPort !== containerPort)
+        : -1
+      if (odd >= 0 && list === 'containers')
+        report([...path, list, index, 'ports', odd, 'hostPort'], 'must equal containerPort when hostNetwork is true')
+    }
+  }
+}
+
+function checkClaims({ spec, specPath, controller }: Workload, report: Report): void {
+  const check = (claim: k.PersistentVolumeClaim | undefined, path: k.Path): void => {
+    const size = claim?.spec?.resources?.requests?.storage ?? 0
+    if (tryMilli(size) === undefined)
+      report([...path, 'spec', 'resources', 'requests', 'storage'], 'is not a quantity such as 10Gi', respell(size))
+  }
+  for (const [index, claim] of (controller.volumeClaimTemplates ?? []).entries())
+    check(claim, ['spec', 'volumeClaimTemplates', index])
+  for (const [index, { ephemeral }] of (spec.volumes ?? []).entries()) {
+    check(ephemeral?.volumeClaimTemplate, [...specPath, 'volumes', index, 'ephemeral', 'volumeClaimTemplate'])
+  }
+}
+
+function checkHead({ kind, name, object, controller }: Workload, report: Report): void {
+  const { group, version = '' } = resourceOf(kind)
+  const apiVersion = group ? `${group}/${version}` : version
+  if (object.apiVersion !== apiVersion) report(['apiVersion'], `must be ${apiVersion}`)
+  if (object.kind !== kind) report(['kind'], `must be ${kind}`)
+  if (!name) report(['metadata', 'name'], 'is required')
+  const { maxSurge, maxUnavailable } = controller.strategy?.rollingUpdate ?? {}
+  if (kind === 'Deployment' && [maxSurge, maxUnavailable].every((amount) => parseInt(String(amount)) === 0)) {
+    report(['spec', 'strategy', 'rollingUpdate', 'maxUnavailable'], 'must not be 0 when maxSurge is 0')
+  }
+}
+
+/** Expects a workload with no shape errors. */
+export function ruleErrors(workload: Workload): FieldError[] {
+  const { spec, specPath: path } = workload
+  const errors: FieldError[] = []
+  const report: Report = (at, problem, help) => errors.push({ path: at, problem, help })
+  checkHead(workload, report)
+  checkLabels(workload.labels, [...path.slice(0, -1), 'metadata', 'labels'], report)
+  checkLabels(spec.nodeSelector, [...path, 'nodeSelector'], report)
+  for (const [index, toleration] of (spec.tolerations ?? []).entries())
+    checkToleration(toleration, [...path, 'tolerations', index], report)
+  if (spec.affinity) checkAffinity(spec.affinity, [...path, 'affinity'], report)
+  if (spec.topologySpreadConstraints)
+    checkSpread(spec.topologySpreadConstraints, [...path, 'topologySpreadConstraints'], report)
+  if (spec.resources) checkResources(spec.resources, [...path, 'resources'], report)
+  for (const [name, quantity] of Object.entries(spec.overhead ?? {}))
+    checkAmount(name, quantity, [...path, 'overhead', name], report)
+  checkContainers(spec, path, report)
+  checkClaims(workload, report)
+  return errors
+}
