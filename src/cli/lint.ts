@@ -1,0 +1,67 @@
+import { Cluster } from '../cluster/cluster.js'
+import type { Config } from '../config/schema.js'
+import { intendedKind } from '../explain/manifests.js'
+import { readClusterFiles } from '../files/cluster-files.js'
+import { readConfig } from '../files/config-file.js'
+import { readManifests, type Manifests } from '../files/manifests.js'
+import { InputError } from '../files/sources.js'
+import { modelKinds, volumeKinds, type Kind } from '../kube/kinds.js'
+import { lintReport } from '../report/lint.js'
+import type { Report } from '../report/report.js'
+import { usesClaims } from '../workload/claims.js'
+import { shapeErrors } from '../workload/shape.js'
+import { toWorkload } from '../workload/workload.js'
+import { checkSource, parse, reportOptions, type ReportValues } from './options.js'
+import { printer } from './output.js'
+
+const optionsOf = (values: ReportValues, namespace = values.namespace): Parameters<typeof lintReport>[2] => ({
+  namespace,
+  showNodes: values['show-nodes'],
+  verbose: values.verbose,
+})
+
+/** The kinds that decide whether these workloads fit now, and the rest, which can only cure one that does not. */
+function kindsFor({ documents }: Manifests): [first: Kind[], rest: Kind[]] {
+  const workloads = documents.flatMap(({ object }) => {
+    const kind = intendedKind(object)
+    return kind && shapeErrors(kind, object).length === 0 ? toWorkload(kind, object, false) : []
+  })
+  const first: Kind[] = ['Node', 'Pod', 'Namespace', 'LimitRange', 'PriorityClass']
+  if (workloads.some(({ spec }) => spec.runtimeClassName)) first.push('RuntimeClass')
+  if (workloads.some(usesClaims)) first.push(...volumeKinds)
+  return [
+    first,
+    modelKinds.filter((kind) => !first.includes(kind) && !volumeKinds.includes(kind) && kind !== 'RuntimeClass'),
+  ]
+}
+
+async function lintLive(manifests: Manifests, config: Config, values: ReportValues): Promise<Report> {
+  const [{ Api }, { readInto }] = await Promise.all([import('../live/api.js'), import('../live/read.js')])
+  const api = await Api.connect(values)
+  const cluster = new Cluster(config)
+  const judge = (): Report =>
+    lintReport(manifests, { cluster }, optionsOf(values, values.namespace ?? api.namespace), Date.now())
+  const [first, rest] = kindsFor(manifests)
+  await readInto(api, cluster, first)
+  const report = judge()
+  if (report.results.every(({ verdict, findings }) => verdict === 'fits' && findings.length === 0)) return report
+  await readInto(api, cluster, rest)
+  return judge()
+}
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parse(args, reportOptions)
+  checkSource(values)
+  const print = printer(values)
+  if (positionals.length === 0 && process.stdin.isTTY)
+    throw new InputError('name the files or folders to lint, or pipe manifests in')
+  const paths = positionals.length > 0 ? positionals : ['-']
+  if (paths.includes('-') && values.cluster?.includes('-'))
+    throw new InputError('standard input cannot hold both the manifests and the cluster')
+  const config = await readConfig(values.config)
+  const loaded = values.cluster && (await readClusterFiles(values.cluster, config))
+  const manifests = await readManifests(paths, [...(values.cluster ?? []), values.config ?? ''])
+  return print(
+    loaded ? lintReport(manifests, loaded, optionsOf(values), Date.now()) : await lintLive(manifests, config, values),
+  )
+}

@@ -1,0 +1,32 @@
+import manifest from '../../package.json' with { type: 'json' }
+import { InputError } from '../files/sources.js'
+import { exitCodeOf, type Report } from '../report/report.js'
+import type { ReportValues } from './options.js'
+
+export const { version } = manifest
+
+const colored = async (): Promise<boolean> =>
+  !process.env.NO_COLOR && process.env.TERM !== 'dumb' && (await import('node:tty')).isatty(1)
+
+// Each is loaded only when it is asked for.
+const formats: Record<string, (report: Report, strict: boolean) => Promise<string>> = {
+  text: async (report) => (await import('../report/formats/text.js')).formatText(report, await colored()),
+  json: async (report) => (await import('../report/formats/json.js')).formatJson(report),
+  sarif: async (report) => (await import('../report/formats/sarif.js')).formatSarif(report, version),
+  junit: async (report, strict) => (await import('../report/formats/junit.js')).formatJunit(report, strict),
+  github: async (report) => (await import('../report/formats/github.js')).formatGithub(report),
+}
+
+export function write(text: string): void {
+  process.stdout.write(text)
+}
+
+/** Checks the format before any work is done. The function returned prints a report and gives the exit code. */
+export function printer({ output = 'text', strict = false }: ReportValues): (report: Report) => Promise<number> {
+  const format = Object.hasOwn(formats, output) ? formats[output] : undefined
+  if (!format) throw new InputError(`unknown output format ${output}; use ${Object.keys(formats).join(', ')}`)
+  return async (report) => {
+    write(await format(report, strict))
+    return exitCodeOf(report, strict)
+  }
+}

@@ -1,0 +1,43 @@
+import { Cluster } from '../cluster/cluster.js'
+import { readClusterFiles, type Loaded } from '../files/cluster-files.js'
+import { readConfig } from '../files/config-file.js'
+import type { FileError } from '../files/documents.js'
+import { InputError } from '../files/sources.js'
+import { allKinds, isWorkloadKind, resourceOf } from '../kube/kinds.js'
+import { Inventory, type StoredWorkload } from '../workload/inventory.js'
+import { checkSource, type ReportValues } from './options.js'
+
+async function load(values: ReportValues, inventory: Inventory): Promise<Loaded> {
+  const config = await readConfig(values.config)
+  if (values.cluster) return readClusterFiles(values.cluster, config, inventory)
+  const [{ Api }, { readInto }] = await Promise.all([import('../live/api.js'), import('../live/read.js')])
+  const cluster = new Cluster(config)
+  await readInto(await Api.connect(values), cluster, allKinds, inventory)
+  return { cluster }
+}
+
+/** The cluster with its workloads, for `audit` and `whatif`. `errors` names the kinds of workload that could not be read. */
+export async function loadStored(
+  values: ReportValues,
+): Promise<{ loaded: Loaded; stored: StoredWorkload[]; errors: FileError[] }> {
+  checkSource(values)
+  const inventory = new Inventory()
+  const loaded = await load(values, inventory)
+  const stored = inventory.workloads()
+  if (values.cluster && !loaded.header?.full && stored.length === 0) {
+    throw new InputError(
+      `${values.cluster.join(', ')}: this holds no pods or workloads; use --live, or podfit snapshot --full`,
+    )
+  }
+  const { gaps } = loaded.cluster
+  const unread = [...gaps.keys()].filter(isWorkloadKind)
+  // These hide workloads from the report, and have no bearing on the verdicts of the rest.
+  for (const kind of unread) if (kind !== 'Pod' && kind !== 'DaemonSet') gaps.delete(kind)
+  return {
+    loaded,
+    stored,
+    errors: unread.map((kind) => ({
+      message: `could not read ${resourceOf(kind).plural}, so some workloads are left out`,
+    })),
+  }
+}

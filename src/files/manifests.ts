@@ -1,0 +1,64 @@
+import { resolve } from 'node:path'
+import { isSnapshotHeader } from '../cluster/snapshot.js'
+import { intendedKind } from '../explain/manifests.js'
+import { kindOf, type Kind } from '../kube/kinds.js'
+import type { KubeObject } from '../kube/objects.js'
+import { documentsOf, type Document, type FileError, type Source } from './documents.js'
+import { skipBlank } from './positions.js'
+import { causeOf, filesIn, limits, readSource, STDIN } from './sources.js'
+
+export interface Manifests {
+  documents: Document[]
+  errors: FileError[]
+}
+
+export const readKind = (object: KubeObject): Kind | undefined =>
+  object.apiVersion === undefined || typeof object.apiVersion === 'string' ? kindOf(object) : undefined
+
+const isRead = (object: KubeObject): boolean => (intendedKind(object) ?? readKind(object)) !== undefined
+
+/** A file that a walk came upon may be anything: its faults count only if it looks like a manifest. */
+export function parseManifests(source: Source, walked = false): Manifests {
+  const errors: FileError[] = []
+  if (walked && !/\b(apiVersion|kind)["']?\s*:|^\{\{/m.test(source.text)) return { documents: [], errors }
+  const documents = [...documentsOf(source, isRead, errors)]
+  // A snapshot kept beside the manifests is not one of them.
+  if (documents[0] && isSnapshotHeader(documents[0].object)) return { documents: [], errors: [] }
+  const isManifest = !walked || documents.length > 0 || /\bapiVersion["']?\s*:/.test(source.text)
+  return { documents, errors: isManifest ? errors : [] }
+}
+
+/** `skipped` are the cluster and configuration files, which may lie in a folder that is walked. */
+export async function readManifests(paths: readonly string[], skipped: readonly string[]): Promise<Manifests> {
+  const all: Manifests = { documents: [], errors: [] }
+  const [seen, excluded] = [new Set<string>(), new Set(skipped.map((path) => resolve(path)))]
+  const filled: string[] = []
+  const read = async (path: string, walked: boolean): Promise<void> => {
+    const absolute = resolve(path)
+    if (seen.has(absolute) || (walked && excluded.has(absolute))) return
+    seen.add(absolute)
+    const source = await readSource(path, limits.manifest)
+    const { documents, errors } = parseManifests(source, walked)
+    if (source.name === STDIN && documents.length + errors.length === 0) {
+      errors.push({
+        file: STDIN,
+        message: 'the input is empty, or holds no Kubernetes object; did the command before the pipe fail?',
+      })
+    }
+    if (skipBlank(source.text, 0) < source.text.length) filled.push(path)
+    for (const document of documents) all.documents.push(document)
+    for (const error of errors) all.errors.push(error)
+  }
+  const fail =
+    (file: string) =>
+    (error: unknown): [] => {
+      all.errors.push({ file: file === '-' ? STDIN : file, message: causeOf(error) })
+      return []
+    }
+  for (const path of paths) {
+    const files = await filesIn(path).catch(fail(path))
+    for (const file of files ?? [path]) await read(file, files !== undefined).catch(fail(file))
+  }
+  if (filled.length + all.errors.length === 0) all.errors.push({ file: paths[0], message: 'the input is empty' })
+  return all
+}

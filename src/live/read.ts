@@ -1,0 +1,48 @@
+import type { Cluster } from '../cluster/cluster.js'
+import { trim } from '../cluster/trim.js'
+import { InputError } from '../files/sources.js'
+import { isWorkloadKind, resourceOf, type Kind } from '../kube/kinds.js'
+import type { KubeObject } from '../kube/objects.js'
+import type { Inventory } from '../workload/inventory.js'
+import { statusOf, type Api, type Call } from './api.js'
+import { discover, list } from './list.js'
+
+export type Outcome = 'read' | 'absent' | 'forbidden'
+
+/** Reads a kind once. Nodes are the one kind that nothing can be said without. */
+export async function readKind(
+  api: Api,
+  kind: Kind,
+  each: (object: KubeObject) => void,
+  call?: Call,
+): Promise<Outcome> {
+  try {
+    const collection = await discover(api, resourceOf(kind))
+    if (collection) await list(api, collection, each, call)
+    return collection ? 'read' : 'absent'
+  } catch (error) {
+    if (statusOf(error) === 403 && kind !== 'Node') return 'forbidden'
+    throw new InputError(`cannot list ${resourceOf(kind).plural}: ${(error as Error).message}`)
+  }
+}
+
+export async function readInto(
+  api: Api,
+  cluster: Cluster,
+  kinds: readonly Kind[],
+  inventory?: Inventory,
+): Promise<void> {
+  await Promise.all(
+    kinds.map(async (kind) => {
+      const outcome = await readKind(api, kind, (object) => {
+        try {
+          cluster.apply(kind, object)
+          if (isWorkloadKind(kind)) inventory?.add(kind, trim(kind, object))
+        } catch {
+          cluster.gaps.set(kind, 'malformed')
+        }
+      })
+      if (outcome === 'forbidden') cluster.gaps.set(kind, outcome)
+    }),
+  )
+}

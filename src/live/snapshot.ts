@@ -1,0 +1,57 @@
+import { Document } from 'yaml'
+import { isAutoscaler } from '../cluster/autoscaler-status.js'
+import { keyOf } from '../cluster/cluster.js'
+import { SNAPSHOT_API, SNAPSHOT_FORMAT, type SnapshotHeader } from '../cluster/snapshot.js'
+import { trim } from '../cluster/trim.js'
+import { allKinds, isWorkloadKind, type Kind } from '../kube/kinds.js'
+import { controllerOf, type KubeObject } from '../kube/objects.js'
+import type { Api } from './api.js'
+import { readKind } from './read.js'
+
+export interface Snapshot {
+  header: SnapshotHeader
+  /** YAML, the header's first. */
+  documents: string[]
+}
+
+// YAML 1.1, so that `yes` and `010` are quoted as kubectl needs.
+const toYaml = (value: unknown): string =>
+  `---\n${new Document(value, { version: '1.1', aliasDuplicateObjects: false }).toString({ lineWidth: 0, directives: false })}`
+
+const metadataOnly = { headers: { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' } }
+
+/** A Deployment stands for its ReplicaSets, of which it keeps ten. */
+const isRedundant = (kind: Kind, object: KubeObject): boolean =>
+  kind === 'ReplicaSet' && controllerOf(object)?.kind === 'Deployment'
+
+export async function takeSnapshot(
+  api: Api,
+  full: boolean,
+  progress: (kind: Kind, count: number) => void,
+): Promise<Snapshot> {
+  const header: SnapshotHeader = {
+    apiVersion: SNAPSHOT_API,
+    kind: 'Snapshot',
+    formatVersion: SNAPSHOT_FORMAT,
+    time: new Date().toISOString().replace(/\.\d+/, ''),
+    serverVersion: '',
+    full,
+    kinds: [],
+    forbidden: [],
+    autoscalerRunning: false,
+  }
+  const byKind: string[][] = []
+  // Attachments come and go with pods.
+  for (const kind of allKinds.filter((each) => full || !(isWorkloadKind(each) || each === 'VolumeAttachment'))) {
+    const objects: [key: string, yaml: string][] = []
+    const outcome = await readKind(api, kind, (object) => {
+      if (!isRedundant(kind, object)) progress(kind, objects.push([keyOf(kind, object), toYaml(trim(kind, object))]))
+    })
+    if (outcome !== 'absent') header[outcome === 'read' ? 'kinds' : 'forbidden'].push(kind)
+    byKind.push(objects.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, yaml]) => yaml))
+  }
+  if (!full)
+    await readKind(api, 'Deployment', (object) => (header.autoscalerRunning ||= isAutoscaler(object)), metadataOnly)
+  header.serverVersion = (await api.json<{ gitVersion: string }>('/version')).gitVersion
+  return { header, documents: [toYaml(header), ...byKind.flat()] }
+}

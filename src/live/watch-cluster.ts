@@ -1,0 +1,72 @@
+import { keyOf, type Cluster } from '../cluster/cluster.js'
+import { modelKinds, resourceOf, type Kind } from '../kube/kinds.js'
+import type { Api } from './api.js'
+import { discover } from './list.js'
+import { Reflector, type Mirror } from './reflector.js'
+
+export interface Log {
+  info: (fields: object, message: string) => void
+  warn: (fields: object, message: string) => void
+}
+
+function mirrorOf(cluster: Cluster, kind: Kind, log: Log, settled: () => void): Mirror {
+  const malformed = new Set<string>()
+  let seen: Set<string> | undefined
+  let last = 'starting'
+  let health: Parameters<Mirror['report']>[0] = 'stale'
+  const publish = (): void => {
+    if (health !== 'fresh') cluster.gaps.set(kind, health)
+    else if (malformed.size > 0) cluster.gaps.set(kind, 'malformed')
+    else cluster.gaps.delete(kind)
+  }
+  const remove = (key: string): void => {
+    cluster.remove(kind, key)
+    if (malformed.delete(key)) publish()
+  }
+  return {
+    apply(object) {
+      const key = keyOf(kind, object)
+      seen?.add(key)
+      try {
+        cluster.apply(kind, object)
+        if (malformed.delete(key)) publish()
+      } catch {
+        // It might have been the pool that fits, so its kind proves nothing until it is mended or gone.
+        if (!malformed.has(key)) log.warn({ kind, key }, 'cannot read this object')
+        malformed.add(key)
+        publish()
+      }
+    },
+    remove: (object) => {
+      remove(keyOf(kind, object))
+    },
+    mark() {
+      const before = [...cluster.keys(kind), ...malformed]
+      const kept = (seen = before.length > 0 ? new Set() : undefined)
+      return () => {
+        for (const key of before) if (!kept?.has(key)) remove(key)
+        seen = undefined
+      }
+    },
+    report(now, cause) {
+      health = now
+      publish()
+      if (now === 'fresh' || (now === 'forbidden' && kind !== 'Node')) settled()
+      if (now !== last && now !== 'fresh')
+        log.warn({ kind, state: now, cause }, 'nothing is denied on account of this kind')
+      else if (now !== last && last !== 'starting') log.info({ kind }, 'this kind is in step again')
+      last = now
+    },
+  }
+}
+
+/** Keeps the model in step with the API server. The function returned tells whether every kind has had its first answer. */
+export function watchCluster(api: Api, cluster: Cluster, log: Log, signal: AbortSignal): () => boolean {
+  const unsettled = new Set(modelKinds)
+  for (const kind of modelKinds) {
+    cluster.gaps.set(kind, 'stale')
+    const mirror = mirrorOf(cluster, kind, log, () => unsettled.delete(kind))
+    void new Reflector(api, () => discover(api, resourceOf(kind), { signal, timeoutMs: 10_000 }), mirror, signal).run()
+  }
+  return () => unsettled.size === 0
+}

@@ -1,0 +1,55 @@
+import type { Assessment } from '../explain/assess.js'
+import type { Finding } from '../explain/finding.js'
+import { schedulerMessage } from '../scheduler/message.js'
+import { clip, plain } from './plain.js'
+import { bodyOf } from './report.js'
+import { wordFinding } from './wording/finding.js'
+
+function linesOf(
+  finding: Finding,
+  assessment: Assessment,
+  details: boolean,
+): { head: string; fields: string[]; body: string[] } {
+  const worded = wordFinding(finding, assessment, details)
+  const scheduler =
+    finding.pending && assessment.diagnosis
+      ? plain(clip(schedulerMessage(assessment.diagnosis, details), 1024))
+      : undefined
+  return {
+    head: `${worded.severity}[${worded.code}]: ${worded.message}`,
+    fields: worded.fields,
+    body: bodyOf({ ...worded, schedulerMessage: scheduler }),
+  }
+}
+
+/** The same lines as the linter's, with field paths in place of the excerpt. */
+export const denialText = (findings: readonly Finding[], assessment: Assessment, details: boolean): string =>
+  findings
+    .map((finding) => {
+      const { head, fields, body } = linesOf(finding, assessment, details)
+      return [head, ...fields.map((field) => `  --> ${field}`), ...body.map((line) => `   = ${line}`)].join('\n')
+    })
+    .join('\n')
+
+// Once the warnings of all webhooks pass 4,096 characters, the API server cuts each to 256 and drops the rest.
+const longestWarning = 256
+const allWarnings = 2048
+
+export function warningLines(findings: readonly Finding[], assessment: Assessment, details: boolean): string[] {
+  const all = findings.map((finding) => linesOf(finding, assessment, details))
+  const warning = (line: string): string => clip(`podfit: ${line}`, longestWarning)
+  let left = allWarnings
+  const within = (line: string): boolean => (left -= line.length) >= 0
+  // Every headline is paid for before any note is. Half a command is worse than none, so long help is left out.
+  const heads = all.map(({ head }) => warning(head)).filter(within)
+  return heads.flatMap((head, index) => {
+    const { fields = [], body = [] } = all[index] ?? {}
+    const whole = body.filter((line) => !line.startsWith('help: ') || line.length < longestWarning - 10)
+    return [
+      head,
+      ...[...fields.slice(0, 1).map((field) => `at ${field}`), ...whole]
+        .map((line) => warning(`  ${line}`))
+        .filter(within),
+    ]
+  })
+}

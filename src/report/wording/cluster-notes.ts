@@ -1,0 +1,134 @@
+import type { ClusterNote, Sample } from '../../explain/finding.js'
+import type { Taint } from '../../kube/objects.js'
+import { formatTaint } from '../../kube/taints.js'
+import type { Cause } from '../../scheduler/check.js'
+import { doubtWords } from './doubts.js'
+import type { Wordings } from './own-notes.js'
+import { amountOf, causeText, listed, named, plural, requirementText, termsText, yamlText } from './phrases.js'
+
+type Of<T extends ClusterNote['type']> = ClusterNote & { type: T }
+
+const verb = ({ count }: Sample, one: string, many: string): string => (count <= 1 ? one : many)
+const taintsText = (taints: readonly Taint[]): string =>
+  `the taint${taints.length > 1 ? 's' : ''} ${listed(taints.slice(0, 4).map(formatTaint))}`
+
+function alone({ members }: Of<'alone'>): string {
+  const where = ({ cause, nodes }: Of<'alone'>['members'][number]): string =>
+    cause.kind === 'taint' ? `its tolerations allow ${named(nodes)}` : `${causeText(cause)} is on ${named(nodes)}`
+  const lead = members.length === 1 ? '' : members.length === 2 ? 'no node has both: ' : 'no node has them all: '
+  return lead + members.map(where).join(members.some(({ nodes }) => nodes.count > 1) ? '; ' : ', ')
+}
+
+function values({ requirement, values: some, count }: Of<'values'>): string {
+  if (count === 0) return `no node has the label ${requirement.key}`
+  const each = some.map(
+    ({ value, nodes }) =>
+      `${requirement.key}=${value} is on ${nodes.count > 2 ? plural(nodes.count, 'node') : named(nodes)}`,
+  )
+  return `no node has ${requirementText(requirement)}; ${each.join(', ')}${count > some.length ? `, and it has ${plural(count - some.length, 'more value')}` : ''}`
+}
+
+function nearToleration({ toleration, taint, differs }: Of<'near-toleration'>): string {
+  const misses = differs.map(
+    (field) =>
+      `its ${field} is ${yamlText(toleration[field] ?? '')} and the taint's is ${yamlText(taint[field] ?? '')}`,
+  )
+  const operator = differs.includes('value') && !toleration.value ? ' (only operator: Exists matches any value)' : ''
+  return `the toleration for ${toleration.key ?? ''} misses: ${misses.join('; ')}${operator}`
+}
+
+function largest({ resource, amount, most, node, scope }: Of<'largest'>): string {
+  if (resource === 'pods') return 'every node that would do has as many pods as it allows'
+  const needs = `each pod needs ${amountOf(resource, amount)} of ${resource}`
+  if (node === undefined || most <= 0)
+    return `${needs}; no node that would do has any${scope === 'empty' ? '' : ' left'}`
+  const where = {
+    empty: 'the largest node that would do has',
+    pinned: 'beside the pods that stay, the most on a node that would do is',
+    now: 'the most that is free on a node that would do is',
+  }
+  return `${needs}; ${where[scope]} ${amountOf(resource, most)} (${node})`
+}
+
+function limitText(cause: Cause): string {
+  if (cause.kind === 'antiAffinity') return `anti-affinity allows one pod for each ${cause.term.topologyKey}`
+  if (cause.kind === 'port' || cause.kind === 'disk') return `${causeText(cause)} allows one pod on each node`
+  return cause.kind === 'claimInUse' ? `${causeText(cause)} serves one pod` : `each pod needs ${causeText(cause)}`
+}
+
+function skew({ key, maxSkew, smallest, tainted }: Of<'skew'>): string {
+  if (!smallest) return `${key} has fewer domains than minDomains, so maxSkew caps each at ${maxSkew}`
+  const why = tainted ? '; it is tainted, and counts because nodeTaintsPolicy is not Honor' : ''
+  return `${key}=${smallest.domain} can hold ${plural(smallest.count, 'pod')}, so maxSkew ${maxSkew} caps every other domain at ${smallest.count + maxSkew}${why}`
+}
+
+function poolFails({ pool, causes, taints }: Of<'pool-fails'>): string {
+  const wanted = causes.filter(({ kind }) => kind !== 'taint').map(causeText)
+  return wanted.length === 0
+    ? `${pool} has ${taintsText(taints)}, which the pod does not tolerate`
+    : `${pool} makes no node with ${listed(wanted)}`
+}
+
+function held({ cause, by, lasting }: Of<'held'>): string {
+  const stay = lasting ? ', whose pods do not leave' : ''
+  if (cause.kind === 'repelled') return `the anti-affinity of ${named(by)} keeps the pod away${stay}`
+  return cause.kind === 'antiAffinity'
+    ? `${causeText(cause)} keeps the pod from ${named(by)}${stay}`
+    : `${causeText(cause)} is held by ${named(by)}${stay}`
+}
+
+const note =
+  <T>(text: (each: T) => string) =>
+  (each: T): { note: string } => ({ note: text(each) })
+
+export const clusterWordings: Wordings<ClusterNote> = {
+  alone: note(alone),
+  values: note(values),
+  near: note(({ what, typed, known }) => `${typed} is close to the ${what} ${known}`),
+  tainted: note(
+    ({ taints, nodes, passing }) =>
+      `${named(nodes)} ${verb(nodes, 'has', 'have')} ${taintsText(taints)}${passing ? ', which should pass' : ''}`,
+  ),
+  cordoned: note(({ nodes }) => `${named(nodes)} ${verb(nodes, 'is', 'are')} cordoned`),
+  'near-toleration': note(nearToleration),
+  largest: note(largest),
+  origin: note(({ cause, kind, name }) =>
+    cause.kind === 'resource'
+      ? `the request for ${cause.name} includes ${kind === 'LimitRange' ? 'the defaults' : 'the overhead'} of ${kind} ${name}`
+      : `${causeText(cause)} comes from ${kind} ${name}`,
+  ),
+  held: note(held),
+  reach: note(
+    ({ claim, source, terms }) => `claim ${claim} uses ${source}, which needs a node with ${termsText(terms)}`,
+  ),
+  'pool-fails': note(poolFails),
+  'pool-supplies': note(
+    ({ pools, notReady }) => `${named(pools)} can supply nodes${notReady ? ', once it is Ready' : ''}`,
+  ),
+  headroom: note(
+    ({ nodes }) =>
+      `Cluster Autoscaler can add ${Number.isFinite(nodes) ? plural(nodes, 'node') : 'nodes'} like those that would do`,
+  ),
+  limit: note(
+    ({ cause, nodes }) =>
+      `${limitText(cause)}${nodes.count > 0 ? `, and the nodes that would do are ${named(nodes)}` : ''}`,
+  ),
+  skew: note(skew),
+  'too-small': note(({ nodes }) => `it targets ${named(nodes)}, which its pod cannot fit`),
+  refused: note(({ refusal }) => refusal),
+  doubt: ({ doubt }) => doubtWords(doubt),
+  evicts: note(
+    ({ taint, seconds, nodes }) =>
+      `it can be placed on ${named(nodes)}, where ${taintsText([taint])} evicts it after ${seconds} s`,
+  ),
+  'namespace-selector': note(
+    ({ selector }) => `the namespace adds ${listed(selector.map(requirementText))} to each pod's nodeSelector`,
+  ),
+  evicted: note(
+    ({ pods, nodes, after }) => `${named(pods)} would leave ${named(nodes)}${after > 0 ? ` after ${after} s` : ''}`,
+  ),
+  rehoused: note(({ placed, evicted, nodes }) => {
+    const where = nodes.count > 0 ? `; they could go to ${named(nodes)}` : ''
+    return `${placed} of ${plural(evicted, 'replacement')} would get a node, beside those of the other workloads${where}`
+  }),
+}

@@ -1,0 +1,32 @@
+import type { Edit, Fix, NodeChange } from '../../explain/finding.js'
+import type { Path } from '../../kube/objects.js'
+import { listed, named, plural, shellWord, shortPath, yamlText } from './phrases.js'
+
+function editText(edit: Edit, specPath: Path): string {
+  const path = shortPath(edit.path, specPath)
+  if (edit.op === 'remove') return `remove ${path}`
+  return edit.op === 'add' ? `add ${yamlText(edit.value)} to ${path}` : `set ${path}: ${yamlText(edit.value)}`
+}
+
+function commandOf(change: NodeChange): string {
+  const words =
+    change.verb === 'label'
+      ? ['node', change.node, `${change.key}=${change.value}`]
+          .map(shellWord)
+          .concat(change.overwrite ? ['--overwrite'] : [])
+      : ['node', change.node, ...change.remove.map(({ key, effect }) => `${key}:${effect}-`)].map(shellWord)
+  return `kubectl ${change.verb} ${words.join(' ')}`
+}
+
+export function fixText({ edits, nodeChange, nodes, pools, short }: Fix, specPath: Path): string {
+  const places = [
+    ...(nodes.count > 0 ? [named(nodes)] : []),
+    ...pools.slice(0, 2).map((pool) => `new nodes of ${pool}`),
+  ]
+  const fits = `to fit ${places.join(' or ') || 'a new node'}`
+  if (nodeChange)
+    return `${fits}, ${nodeChange.verb === 'label' ? 'label it' : 'remove its taint'}: ${commandOf(nodeChange)}`
+  const texts = edits.map((edit) => editText(edit, specPath))
+  const shown = texts.length > 4 ? [...texts.slice(0, 3), `likewise in ${texts.length - 3} more places`] : texts
+  return `${listed(shown)} ${fits}${short > 0 ? `, which leaves ${plural(short, 'pod')} with no room` : ''}`
+}

@@ -1,0 +1,64 @@
+// Notes that hold nothing but the sender's own fields. Nothing here may name a node, label, taint, pool or other pod.
+import type { OwnNote } from '../../explain/finding.js'
+import { formatPath } from '../../kube/schema-errors.js'
+import type { Foreign } from '../../verdict/foreign.js'
+import { plural } from './phrases.js'
+
+export interface Words {
+  note?: string
+  help?: string
+}
+
+export type Wordings<N extends { type: string }> = { [T in N['type']]: (note: N & { type: T }) => Words }
+
+const deciders: Record<Foreign['kind'], (name: string) => string> = {
+  scheduler: (name) => `the scheduler ${name} has rules of its own`,
+  gates: (name) => `whoever opens the scheduling gate ${name} may change the pod first`,
+  claims: () => 'resource claims (DRA) are not simulated',
+  queue: (name) => `Kueue adds labels and tolerations when it admits the pod from queue ${name}`,
+  group: () => 'pods that are scheduled as a group are not simulated',
+  manager: (name) => `${name} runs this Job, perhaps on another cluster`,
+}
+
+const claimProblems = {
+  missing: 'does not exist',
+  deleting: 'is being deleted',
+  lost: 'is bound to a volume that does not exist',
+  unbound: 'has to be bound before the pod is placed, and is not yet',
+  'no-volume': 'has no volume to bind, and none can be provisioned, on the nodes that would do',
+  'no-capacity': 'needs more storage than is free for the nodes that would do',
+}
+
+export const ownWordings: Wordings<OwnNote> = {
+  count: ({ wanted, possible, daemon, now }) => ({
+    note: `${now ? '' : 'at best '}${possible} of ${daemon ? `its ${plural(wanted, 'pod')}` : plural(wanted, 'replica')} ${possible === 1 ? 'fits' : 'fit'}${now ? ' now' : ''}`,
+  }),
+  idle: ({ why }) => ({ note: `it is ${why}` }),
+  queues: () => ({ note: 'the rest take their turn as room comes free' }),
+  surge: ({ daemon, replicas }) => ({
+    note: daemon
+      ? 'with maxSurge above 0 and maxUnavailable 0, each new pod must run beside the old one on its node'
+      : `maxUnavailable comes to 0 for ${plural(replicas, 'replica')}, so a new pod must fit beside all the old ones`,
+  }),
+  foreign: ({ foreign: { kind, name } }) => ({ note: deciders[kind](name) }),
+  field: ({ path, problem }) => ({ note: `${formatPath(path) || 'the document'} ${problem}` }),
+  advice: ({ text }) => ({ help: text }),
+  missing: ({ kind, name }) => ({ note: `there is no ${kind} named ${name}` }),
+  claim: ({ name, problem }) => ({ note: `claim ${name} ${claimProblems[problem]}` }),
+  bytes: ({ written, bytes, meant }) => ({
+    note: `memory: ${written} is ${plural(bytes, 'byte')}; ${meant} may be meant`,
+  }),
+  misplaced: ({ key, field, home }) => ({
+    note: `${key} has no effect here, and kubectl apply refuses it; ${home ? `the field is ${home}` : `${field} belongs elsewhere`}`,
+  }),
+  excused: () => ({ note: 'no more pods are stuck than before' }),
+  'over-budget': () => ({
+    note: 'there was no time to work out the cause',
+    help: 'run podfit lint --live on the manifest for the cause and a fix',
+  }),
+  'no-nodes': () => ({ note: 'the cluster has no nodes' }),
+  'no-partner': () => ({ note: 'no running pod matches every required podAffinity term' }),
+  'pool-order': () => ({
+    help: 'if its NodePool comes in the same release, apply the pool first (an earlier sync wave or hook), or set the annotation podfit.dev/ignore: "<reason>"',
+  }),
+}

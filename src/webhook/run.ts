@@ -1,0 +1,128 @@
+import { once, setMaxListeners } from 'node:events'
+import type { Server } from 'node:https'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { destination, pino } from 'pino'
+import type { Cluster } from '../cluster/cluster.js'
+import { InputError } from '../files/sources.js'
+import { nodeListers } from '../live/access.js'
+import type { Api } from '../live/api.js'
+import { watchCluster, type Log } from '../live/watch-cluster.js'
+import { doubtWords } from '../report/wording/doubts.js'
+import { standingDoubts } from '../verdict/doubts.js'
+import { issue, type Identity } from './issue.js'
+import { Keeper, type KeeperOptions } from './keeper.js'
+import { createMetrics } from './metrics.js'
+import { expiryOf } from './pem.js'
+import { buildServer } from './server.js'
+import { warmUp } from './warm-up.js'
+
+export interface Settings {
+  cluster: Cluster
+  /** Whether to follow the API server, or keep the model as it is. */
+  live: boolean
+  api?: Api
+  host: string
+  port: number
+  ownNamespace?: string
+  files?: () => Identity
+  /** Given under the chart. */
+  managed?: Pick<KeeperOptions, 'api' | 'namespace' | 'secretName' | 'registrationName' | 'lifetimeMs'>
+}
+
+/** Time for the endpoint's removal to reach every node. Only behind a Service is there one. */
+const drainMs = 5000
+
+function every(ms: number, signal: AbortSignal, task: () => void): void {
+  const timer = setInterval(task, ms)
+  signal.addEventListener('abort', () => {
+    clearInterval(timer)
+  })
+}
+
+/** Logs each doubt once, when it arises. The watches log their own. */
+function doubtLogger(cluster: Cluster, log: Log): () => void {
+  let known = new Set<string>()
+  return () => {
+    const doubts = new Map(
+      standingDoubts(cluster)
+        .filter(({ source }) => source !== 'stale')
+        .map((doubt) => [`${doubt.source} ${doubt.name}`, doubt]),
+    )
+    for (const [id, { source, name }] of doubts)
+      if (!known.has(id)) log.warn({ source, name, ...doubtWords({ source, name }) }, 'turning denials into warnings')
+    known = new Set(doubts.keys())
+  }
+}
+
+/** Serves until SIGTERM or SIGINT, then drains. */
+export async function runServer({
+  cluster,
+  live,
+  api,
+  host,
+  port,
+  ownNamespace,
+  files,
+  managed,
+}: Settings): Promise<void> {
+  // A log reader that falls behind loses lines; it does not hold up reviews.
+  const log = pino(
+    { base: null, formatters: { level: (level) => ({ level }) } },
+    destination({ sync: false, maxLength: 8 * 2 ** 20 }),
+  )
+  const [stopping, stopped] = [new AbortController(), new AbortController()]
+  setMaxListeners(0, stopping.signal, stopped.signal)
+  for (const name of ['SIGTERM', 'SIGINT'])
+    process.once(name, () => {
+      stopping.abort()
+    })
+
+  const synced = live && api ? watchCluster(api, cluster, log, stopped.signal) : () => true
+  // Probes need a handshake before the real certificate is there.
+  let identity = files?.() ?? (await issue(['localhost', '127.0.0.1'], 365 * 24 * 60 * 60 * 1000))
+  const serve = (next: Identity): void => {
+    if (next.cert === identity.cert) return
+    identity = next
+    ;(app.server as unknown as Server).setSecureContext({ cert: next.cert, key: next.key })
+    log.info({ expires: new Date(expiryOf(next.cert)).toISOString() }, 'serving a new certificate')
+  }
+  const keeper = managed && new Keeper({ ...managed, log, files, serve })
+  const app = buildServer({
+    cluster,
+    live,
+    ownNamespace,
+    log,
+    now: () => performance.now(),
+    metrics: createMetrics(cluster, () => expiryOf(identity.cert)),
+    tls: { cert: identity.cert, key: identity.key },
+    unready: () => (synced() ? keeper?.unready : 'waiting for the first sync'),
+    draining: () => stopping.signal.aborted,
+    isSecretPath: keeper?.isSecretPath,
+    // Without the secret path anyone can claim to be anyone.
+    mayListNodes: managed && nodeListers(managed.api),
+  })
+  try {
+    warmUp()
+    await app.listen({ host, port }).catch((error: unknown) => {
+      throw new InputError(`cannot listen on ${host} port ${port}: ${(error as Error).message}`)
+    })
+    log.info(
+      { host, port, mode: cluster.config.mode, ...(!files && !keeper && { certificate: 'self-signed for this run' }) },
+      'listening',
+    )
+    if (keeper) void keeper.run(stopping.signal)
+    else if (files)
+      every(1000, stopped.signal, () => {
+        serve(files())
+      })
+    const logDoubts = doubtLogger(cluster, log)
+    logDoubts()
+    every(2000, stopped.signal, logDoubts)
+    if (!stopping.signal.aborted) await once(stopping.signal, 'abort')
+    log.info({}, 'draining')
+    if (keeper) await sleep(drainMs)
+    await app.close()
+  } finally {
+    stopped.abort()
+  }
+}

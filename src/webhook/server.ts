@@ -1,0 +1,92 @@
+import type { ServerOptions } from 'node:https'
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
+import { formatPath, toFieldError } from '../kube/schema-errors.js'
+import { admit, type Admitter } from './admit.js'
+import type { AdmissionResponse } from './review.js'
+import { validate } from './review.validator.js'
+
+export interface ServerDeps extends Admitter {
+  tls?: ServerOptions
+  /** Why it should get no traffic, if so. */
+  unready: () => string | undefined
+  draining: () => boolean
+  /** Whether a review came by the secret path. Without it, `/validate` judges every caller. */
+  isSecretPath?: (token: string) => boolean
+}
+
+/** The API server takes objects of 3 MiB, and a review holds two. */
+const bodyLimit = 8 * 2 ** 20
+const requestTimeout = 5000
+
+const refusals: Record<string, string> = {
+  FST_ERR_CTP_BODY_TOO_LARGE: 'the review is larger than the limit of 8 MiB',
+  FST_ERR_CTP_INVALID_MEDIA_TYPE: 'the review must be sent as application/json',
+}
+
+const review = (response: AdmissionResponse): object => ({
+  apiVersion: 'admission.k8s.io/v1',
+  kind: 'AdmissionReview',
+  response,
+})
+
+/** Builds the app. Nothing listens until the caller says so. */
+export function buildServer(deps: ServerDeps): FastifyInstance {
+  const { metrics, now, isSecretPath } = deps
+  const timeouts = { connectionsCheckingInterval: 1000, headersTimeout: requestTimeout, requestTimeout }
+  const options = {
+    bodyLimit,
+    requestTimeout,
+    // Longer than the API server keeps an idle connection, so that podfit never closes one as a review is sent on it.
+    keepAliveTimeout: 120_000,
+    // A label may be called __proto__ or constructor, and JSON.parse makes both plain keys.
+    onProtoPoisoning: 'ignore',
+    onConstructorPoisoning: 'ignore',
+  } as const
+  const app = (deps.tls
+    ? Fastify({ ...options, https: { ...deps.tls, ...timeouts, handshakeTimeout: requestTimeout } })
+    : Fastify(options)) as unknown as FastifyInstance
+
+  const refuse = (reply: FastifyReply, status: number, message: string): FastifyReply => {
+    metrics.unjudged('refused')
+    return reply.code(status).send({ message })
+  }
+  app.setErrorHandler(({ code, statusCode = 400 }: { code: string; statusCode?: number }, _request, reply) =>
+    refuse(reply, statusCode < 500 ? statusCode : 400, refusals[code] ?? 'the body is not JSON'),
+  )
+
+  function handle({ body, params }: FastifyRequest, reply: FastifyReply): object | Promise<object> {
+    // The API server then dials again, and the Service sends it to another replica.
+    if (deps.draining()) void reply.header('connection', 'close')
+    if (!validate(body)) {
+      const [{ path, problem } = { path: [], problem: '' }] = (validate.errors ?? [])
+        .slice(0, 1)
+        .map((error) => toFieldError(error, body))
+      return refuse(reply, 400, `not an AdmissionReview v1: ${formatPath(path) || 'the body'} ${problem}`)
+    }
+    const { '*': path = '' } = params as { '*'?: string }
+    if (
+      isSecretPath
+        ? !path.startsWith('validate/') || !isSecretPath(path.slice('validate/'.length))
+        : path !== 'validate'
+    ) {
+      metrics.unjudged('wrong-path')
+      return review({ uid: body.request.uid, allowed: true })
+    }
+    const started = now()
+    const response = admit(body.request, deps)
+    metrics.took((now() - started) / 1000)
+    return response instanceof Promise ? response.then(review) : review(response)
+  }
+
+  app.post('/*', handle)
+  app.get('/healthz', () => 'ok\n')
+  app.get('/readyz', (_request, reply) => {
+    const reason = deps.draining() ? 'shutting down' : deps.unready()
+    return reply.code(reason ? 503 : 200).send(`${reason ?? 'ok'}\n`)
+  })
+  app.get('/metrics', (_request, reply) => {
+    void reply.type(metrics.registry.contentType)
+    return metrics.registry.metrics()
+  })
+  return app
+}

@@ -1,0 +1,35 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { causeOf, InputError } from '../files/sources.js'
+import type { Identity } from './issue.js'
+import { certificatesIn, isUsable } from './pem.js'
+
+export interface TlsFiles {
+  cert: string
+  key: string
+  ca?: string
+}
+
+function read(files: TlsFiles): Identity {
+  const [cert, key] = [readFileSync(files.cert, 'utf8'), readFileSync(files.key, 'utf8')]
+  if (!isUsable({ cert, key })) throw new Error('they are not a PEM certificate and its key')
+  // Some issuers leave ca.crt out. The end of the chain serves as a trust anchor too.
+  const ca = files.ca !== undefined && existsSync(files.ca) ? readFileSync(files.ca, 'utf8') : ''
+  return { cert, key, ca: certificatesIn(ca).length > 0 ? ca : (certificatesIn(cert).at(-1)?.toString() ?? '') }
+}
+
+/** Reads the files anew at each call. Between the writes of a certificate and its key it gives the last good pair. */
+export function followFiles(files: TlsFiles): () => Identity {
+  let last: Identity
+  try {
+    last = read(files)
+  } catch (error) {
+    throw new InputError(`${files.cert} and ${files.key}: ${causeOf(error)}`)
+  }
+  return () => {
+    try {
+      return (last = read(files))
+    } catch {
+      return last
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { Cluster } from '../cluster/cluster.js'
+import { defaultConfig } from '../config/schema.js'
+import { assess } from '../explain/assess.js'
+import type { PodSpec } from '../kube/objects.js'
+import { denialText } from '../report/admission.js'
+import { shapeErrors } from '../workload/shape.js'
+import { toWorkload } from '../workload/workload.js'
+
+const specs: PodSpec[] = [
+  { nodeSelector: { pool: 'a' } },
+  { nodeSelector: { pool: 'b' } },
+  { tolerations: [{ operator: 'Exists' }], containers: [{ resources: { requests: { cpu: '100' } } }] },
+  { tolerations: [{ operator: 'Exists' }], containers: [{ ports: [{ hostPort: 80 }] }] },
+]
+
+/** Has V8 compile the engine before the first review, whose time budget would otherwise pay for that. */
+export function warmUp(): void {
+  const cluster = new Cluster(defaultConfig)
+  const allocatable = new Map([
+    ['cpu', 1000],
+    ['pods', 10],
+  ])
+  cluster.setNode({
+    name: 'a',
+    labels: { pool: 'a' },
+    taints: [{ key: 'a', effect: 'NoSchedule' }],
+    unschedulable: false,
+    leaving: false,
+    allocatable,
+  })
+  for (const spec of specs) {
+    const object = { metadata: { name: 'a' }, spec: { replicas: 2, template: { spec: { containers: [{}], ...spec } } } }
+    shapeErrors('Deployment', object)
+    const assessment = assess(toWorkload('Deployment', object, true), cluster)
+    denialText(assessment.findings, assessment, true)
+  }
+}
