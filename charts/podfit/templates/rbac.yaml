@@ -1,0 +1,70 @@
+{{- $name := include "podfit.name" . }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "podfit.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "podfit.labels" . | nindent 4 }}
+rules:
+  {{- range $group, $resources := dict
+    "" "nodes namespaces limitranges persistentvolumes persistentvolumeclaims pods"
+    "admissionregistration.k8s.io" "mutatingwebhookconfigurations mutatingadmissionpolicies mutatingadmissionpolicybindings"
+    "apps" "daemonsets"
+    "cloud.google.com" "computeclasses"
+    "cluster.x-k8s.io" "machinedeployments machinesets machinepools"
+    "karpenter.sh" "nodepools nodeoverlays"
+    "node.k8s.io" "runtimeclasses"
+    "resource.k8s.io" "deviceclasses"
+    "scheduling.k8s.io" "priorityclasses"
+    "storage.k8s.io" "storageclasses csidrivers csinodes csistoragecapacities volumeattachments"
+  }}
+  - apiGroups: [{{ $group | quote }}]
+    resources: {{ splitList " " $resources | toJson }}
+    verbs: [list, watch]
+  {{- end }}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [list, watch, patch]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "podfit.metadata" . | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $name }}]
+    verbs: [list, watch, create, patch]
+{{- range $kind := list "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- if eq $kind "Role" }}
+  namespace: {{ $.Release.Namespace | quote }}
+  {{- end }}
+  labels:
+    {{- include "podfit.labels" $ | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ $name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ $name }}
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}

@@ -1,0 +1,49 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: {{ include "podfit.name" . }}
+  labels:
+    {{- include "podfit.labels" . | nindent 4 }}
+  annotations:
+    {{- /* Otherwise AKS adds to the namespace selector, which Argo CD shows as drift and Helm 4 as a conflict. */}}
+    admissions.enforcer/disabled: "true"
+webhooks:
+  - name: validate.podfit.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    matchPolicy: Equivalent
+    failurePolicy: {{ .Values.webhook.failurePolicy }}
+    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
+    {{- /* podfit writes the CA bundle and the path. Even an empty value here would make Helm 4 conflict with it. */}}
+    clientConfig:
+      service:
+        name: {{ include "podfit.name" . }}
+        namespace: {{ .Release.Namespace | quote }}
+        port: 443
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: {{ concat (list "kube-system" .Release.Namespace) .Values.exempt.namespaces | uniq | toJson }}
+        - key: podfit.dev/mode
+          operator: NotIn
+          values: ["off"]
+    rules:
+      - { apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced }
+      - { apiGroups: [""], apiVersions: [v1], resources: [replicationcontrollers], operations: [CREATE, UPDATE], scope: Namespaced }
+      - { apiGroups: [apps], apiVersions: [v1], resources: [deployments, replicasets, statefulsets, daemonsets], operations: [CREATE, UPDATE], scope: Namespaced }
+      - { apiGroups: [batch], apiVersions: [v1], resources: [jobs, cronjobs], operations: [CREATE, UPDATE], scope: Namespaced }
+    matchConditions:
+      - name: not-owned-by-a-controller
+        expression: "!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(owner, has(owner.controller) && owner.controller)"
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      {{- /* The API server moves the generation only when the spec changes, or a Deployment's annotations do. */}}
+      - name: may-make-pods
+        expression: "oldObject == null || !has(object.metadata.generation) || !has(oldObject.metadata.generation) || object.metadata.generation != oldObject.metadata.generation"
+      - name: not-an-exempt-user
+        expression: {{ printf "!(request.userInfo.username in %s)" (prepend .Values.exempt.users "system:kube-controller-manager" | toJson) | quote }}
+      - name: not-in-an-exempt-group
+        expression: {{ printf "!has(request.userInfo.groups) || !request.userInfo.groups.exists(group, group in %s)" (prepend .Values.exempt.groups "system:nodes" | toJson) | quote }}
+      - name: not-a-built-in-controller
+        expression: "!request.userInfo.username.matches('^system:serviceaccount:kube-system:((deployment|replicaset|replication|statefulset|daemon-set|job|cronjob)-controller|generic-garbage-collector)$')"
