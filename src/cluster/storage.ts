@@ -50,7 +50,7 @@ const unboundVolumes = derived(['PersistentVolume'], (cluster) =>
     .sort((a, b) => Number(volumeSize(a) - volumeSize(b))),
 )
 
-/** The volumes that a delayed claim could be bound to, smallest first, before node affinity is asked. */
+/** The volumes that a delayed claim could be bound to: one reserved for it, then the free ones, smallest first. */
 export function matchingVolumes(claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
   const {
     accessModes = [],
@@ -70,12 +70,12 @@ export function matchingVolumes(claim: PersistentVolumeClaim, cluster: Cluster):
   const reserved = suitable.find(
     ({ spec }) => spec?.claimRef?.name === nameOf(claim) && spec.claimRef.namespace === namespaceOf(claim),
   )
-  if (reserved) return [reserved]
   // A volume that comes with the manifests has no status yet.
-  return suitable.filter(
+  const free = suitable.filter(
     ({ spec, status, metadata }) =>
       !spec?.claimRef && (status?.phase ?? 'Available') === 'Available' && matches(requirements, metadata?.labels),
   )
+  return reserved ? [reserved, ...free] : free
 }
 
 /** The CSI driver behind a claim and an id for its volume, which need not exist yet. */

@@ -32,17 +32,18 @@ export async function readInto(
   kinds: readonly Kind[],
   inventory?: Inventory,
 ): Promise<void> {
-  await Promise.all(
-    kinds.map(async (kind) => {
-      const outcome = await readKind(api, kind, (object) => {
-        try {
-          cluster.apply(kind, object)
-          if (isWorkloadKind(kind)) inventory?.add(kind, trim(kind, object))
-        } catch {
-          cluster.gaps.set(kind, 'malformed')
-        }
-      })
-      if (outcome === 'forbidden') cluster.gaps.set(kind, outcome)
-    }),
-  )
+  const read = async (kind: Kind): Promise<void> => {
+    const outcome = await readKind(api, kind, (object) => {
+      try {
+        cluster.apply(kind, object)
+        if (isWorkloadKind(kind)) inventory?.add(kind, trim(kind, object))
+      } catch {
+        cluster.gaps.set(kind, 'malformed')
+      }
+    })
+    if (outcome === 'forbidden') cluster.gaps.set(kind, outcome)
+  }
+  // Nodes go in first, as from a snapshot, so that both name the same few nodes in a finding.
+  if (kinds.includes('Node')) await read('Node')
+  await Promise.all(kinds.filter((kind) => kind !== 'Node').map(read))
 }

@@ -47,8 +47,11 @@ export interface Check {
   reason: string
   /** Those of these nodes that pass. */
   narrow: (among: NodeSet) => NodeSet
-  /** `reject` fails the pod as a whole at PreFilter; `preselect` fails nodes ahead of every filter. */
-  phase?: 'reject' | 'preselect'
+  /**
+   * `reject` fails the pod as a whole at PreFilter, and `preselect` fails nodes ahead of every filter. `retry` comes after
+   * them all: a node that passes with its nominated pods is tried again without them.
+   */
+  phase?: 'reject' | 'preselect' | 'retry'
   /** Neighbouring checks of one plugin all give their reasons for a node, not just the first. */
   plugin?: 'NodeResourcesFit' | 'VolumeBinding'
   /** Where the words differ from node to node. */

@@ -9,6 +9,8 @@ export interface Diagnosis {
   failures: { check: Check; nodes: NodeSet }[]
 }
 
+const turnOf = ({ phase }: Check): number => (phase === 'preselect' ? -1 : Number(phase === 'retry'))
+
 export function diagnose(
   checks: readonly Check[],
   all: NodeSet,
@@ -17,7 +19,7 @@ export function diagnose(
   const total = size(all)
   const rejected = checks.find(({ phase }) => phase === 'reject')
   if (rejected) return { total, failures: [{ check: rejected, nodes: all }] }
-  const ordered = [...checks.filter(({ phase }) => phase), ...checks.filter(({ phase }) => !phase)]
+  const ordered = checks.toSorted((a, b) => turnOf(a) - turnOf(b))
   const failures: Diagnosis['failures'] = []
   let [left, entering] = [all, all]
   for (const [index, check] of ordered.entries()) {

@@ -1,5 +1,4 @@
 // The mode only picks how a verdict is delivered.
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Config } from '../config/schema.js'
 import type { Assessment } from '../explain/assess.js'
 import type { UserInfo } from '../live/access.js'
@@ -15,8 +14,8 @@ export interface Admitter extends Examiner {
   metrics: Metrics
   /** Absent where `userInfo` cannot be trusted. */
   mayListNodes?: (user: UserInfo) => Promise<boolean>
-  /** Whether the model follows an API server, and so can lag behind it. */
-  live?: boolean
+  /** Gives something to wait for if the model may not have seen the namespace yet. */
+  awaitNamespace?: (name: string) => Promise<void> | undefined
 }
 
 const unjudged = {
@@ -128,23 +127,12 @@ function failOpen(uid: string, error: unknown, { log, metrics }: Admitter): Admi
   return { uid, allowed: true, warnings: [unjudged.failed] }
 }
 
-/** What `kubectl apply` created a moment ago, such as the NodePool above the workload, reaches the watch in about this long. */
-const lagMs = 100
-
-const wouldDeny = (examination: Examination): boolean =>
-  examination.outcome === 'judged' && examination.mode === 'enforce' && hasErrors(examination.assessment)
-
-async function afterLag(request: AdmissionRequest, admitter: Admitter): Promise<AdmissionResponse> {
-  await sleep(lagMs)
-  return respond(request, examine(request, admitter), admitter)
-}
-
 /** Never throws and never rejects: any failure of podfit's own allows the request. */
 export function admit(request: AdmissionRequest, admitter: Admitter): AdmissionResponse | Promise<AdmissionResponse> {
   try {
-    const examination = examine(request, admitter)
-    const response =
-      admitter.live && wouldDeny(examination) ? afterLag(request, admitter) : respond(request, examination, admitter)
+    const answer = (): AdmissionResponse | Promise<AdmissionResponse> =>
+      respond(request, examine(request, admitter), admitter)
+    const response = admitter.awaitNamespace?.(request.namespace ?? '')?.then(answer) ?? answer()
     return response instanceof Promise
       ? response.catch((error: unknown) => failOpen(request.uid, error, admitter))
       : response

@@ -6,6 +6,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import { InputError } from '../files/sources.js'
 import { nodeListers } from '../live/access.js'
 import type { Api } from '../live/api.js'
+import { namespaceWaiter } from '../live/new-namespace.js'
 import { watchCluster, type Log } from '../live/watch-cluster.js'
 import { doubtWords } from '../report/wording/doubts.js'
 import { standingDoubts } from '../verdict/doubts.js'
@@ -89,7 +90,7 @@ export async function runServer({
   const keeper = managed && new Keeper({ ...managed, log, files, serve })
   const app = buildServer({
     cluster,
-    live,
+    awaitNamespace: live ? namespaceWaiter(cluster) : undefined,
     ownNamespace,
     log,
     now: () => performance.now(),

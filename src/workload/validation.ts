@@ -135,7 +135,7 @@ function checkAmount(name: string, quantity: k.Quantity, path: k.Path, report: R
   report(
     path,
     'is not a standard resource, and has no domain',
-    `the nearest valid name is ${nearest(name, [...standardResources, 'nvidia.com/gpu']) ?? ''}`,
+    `the nearest valid name is ${nearest(name, /gpu/i.test(name) ? ['nvidia.com/gpu'] : standardResources) ?? ''}`,
   )
 }
 

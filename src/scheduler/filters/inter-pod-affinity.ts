@@ -52,8 +52,7 @@ function firstOfItsKind(pod: Pod, view: View): Check {
   }
 }
 
-/** The scheduler tries a node with its nominated pods, and then without: the second check comes after every other. */
-function affinityNow(pod: Pod, view: View): [first: Check, last?: Check] {
+function affinityNow(pod: Pod, view: View): Check[] {
   const matching = present(view, view.cluster.pods.candidates(pod.affinity[0]?.selector), (group) =>
     isPartner(pod, group, view),
   )
@@ -64,7 +63,9 @@ function affinityNow(pod: Pod, view: View): [first: Check, last?: Check] {
   if (!counted && isPartner(pod, pod, view)) return [firstOfItsKind(pod, view)]
   const check = (groups: Residents[]): Check =>
     labelCheck({ kind: 'podAffinity', partners: partners.length }, AFFINITY, besideAll(pod, groups, view), [])
-  return matching.length > partners.length ? [check(matching), check(partners)] : [check(partners)]
+  return matching.length > partners.length
+    ? [check(matching), { ...check(partners), phase: 'retry' }]
+    : [check(partners)]
 }
 
 const outside = (key: string, values: string[]): Check['terms'] =>
@@ -96,11 +97,15 @@ function antiAffinity(pod: Pod, term: PodTerm, index: number, view: View): Check
 }
 
 function repelled(pod: Pod, view: View): Check[] {
-  const { pods, namespaceLabels } = view.cluster
+  const { nodes, pods, namespaceLabels } = view.cluster
   const against = (group: Residents): PodTerm[] =>
     group.antiAffinity.filter((term) => termMatches(term, pod, namespaceLabels))
   const holders = present(view, pods.repelling(pod.labels), (group) => against(group).length > 0)
-  if (holders.length === 0) return []
+  // With no terms of its own and no placed pod against it, PreFilter skips the plugin, and nominated pods go unseen.
+  const counted = (group: Residents): boolean =>
+    !group.nominated &&
+    against(group).some(({ topologyKey }) => group.slots.some((slot) => has(nodes.holders(topologyKey), slot)))
+  if (pod.affinity.length + pod.antiAffinity.length === 0 ? !holders.some(counted) : holders.length === 0) return []
   const keys = new Set(holders.flatMap(against).map(({ topologyKey }) => topologyKey))
   const blocked = [...keys].reduce<NodeSet>((set, key) => {
     const using = holders.filter((group) => against(group).some(({ topologyKey }) => topologyKey === key))
@@ -120,7 +125,5 @@ export const interPodAffinity: Filter = (pod, view) => {
     .map((term, index) => antiAffinity(pod, term, index, view))
     .concat(repelled(pod, view))
   if (pod.affinity.length === 0) return against
-  if (view.best) return [...affinityAtBest(pod, view), ...against]
-  const [first, last] = affinityNow(pod, view)
-  return [first, ...against, ...(last ? [last] : [])]
+  return [...(view.best ? affinityAtBest : affinityNow)(pod, view), ...against]
 }

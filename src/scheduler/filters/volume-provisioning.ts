@@ -66,10 +66,13 @@ function volumesByNode(claim: PersistentVolumeClaim, view: View): (slot: number)
   }
   const names = volumes.map(nameOf)
   if (names.length === 0) return () => names
-  return (slot) =>
-    [...local.get(slot), ...wide.filter(([, nodes]) => has(nodes, slot)).map(([rank]) => rank)]
-      .sort((a, b) => a - b)
-      .map((rank) => names[rank] ?? '')
+  return (slot) => {
+    const ranks = [...local.get(slot), ...wide.filter(([, nodes]) => has(nodes, slot)).map(([rank]) => rank)].sort(
+      (a, b) => a - b,
+    )
+    // A volume that is reserved for the claim and out of the node's reach ends the search.
+    return volumes[0]?.spec?.claimRef && ranks[0] !== 0 ? [] : ranks.map((rank) => names[rank] ?? '')
+  }
 }
 
 interface Want extends Delayed {

@@ -8,7 +8,12 @@ import type { View } from '../view.js'
 
 function exclusiveClaim(use: ClaimUse, pod: Pod, view: View): Check {
   const { pods, nodes } = view.cluster
-  const holders = present(view, pods.byClaim.get(`${pod.namespace}/${use.name}`))
+  // With no placed holder and no inline disk, PreFilter skips the plugin, and nominated pods go unseen.
+  const holders = present(
+    view,
+    pods.byClaim.get(`${pod.namespace}/${use.name}`),
+    ({ nominated }) => !nominated || pod.disks.length > 0,
+  )
   const blocked = holders.some(({ nominated }) => !nominated) ? nodes.all.slice() : nodesOf(holders)
   const check: Check = {
     cause: { kind: 'claimInUse', use, holders },
