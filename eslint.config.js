@@ -31,7 +31,7 @@ export default defineConfig(
   js.configs.recommended,
   {
     languageOptions: { globals: globals.node },
-    rules: { eqeqeq: 'error', 'max-depth': ['error', 3], 'max-params': ['error', 4], 'max-lines': ['error', 400] },
+    rules: { eqeqeq: 'error', 'max-depth': ['error', 3], 'max-params': ['error', 4] },
   },
   {
     files: ['src/**/*.ts'],
@@ -40,6 +40,7 @@ export default defineConfig(
     rules: {
       // ESLint counts each `?.`, `??` and default value as a branch, and Kubernetes objects are optional throughout.
       complexity: ['error', { max: 20, variant: 'modified' }],
+      'max-lines': ['error', 300],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },

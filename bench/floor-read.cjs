@@ -6,6 +6,6 @@ for (const path of process.argv.slice(2)) {
   for (const file of statSync(path).isDirectory() ? readdirSync(path).map((name) => `${path}/${name}`) : [path]) {
     const text = readFileSync(file, 'utf8')
     if (file.endsWith('.json')) JSON.parse(text)
-    else for (const document of text.split(/^---$/m)) loadAll(document)
+    else text.split(/^---$/m).forEach((document) => loadAll(document))
   }
 }

@@ -5,12 +5,13 @@ import type { ReportValues } from './options.js'
 
 export const { version } = manifest
 
-const colored = async (): Promise<boolean> =>
-  !process.env.NO_COLOR && process.env.TERM !== 'dumb' && (await import('node:tty')).isatty(1)
+// Off a terminal isTTY is undefined, for which picocolors would make its own guess.
+const colored = (): boolean =>
+  (process.stdout.isTTY as boolean | undefined) === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
 
 // Each is loaded only when it is asked for.
 const formats: Record<string, (report: Report, strict: boolean) => Promise<string>> = {
-  text: async (report) => (await import('../report/formats/text.js')).formatText(report, await colored()),
+  text: async (report) => (await import('../report/formats/text.js')).formatText(report, colored()),
   json: async (report) => (await import('../report/formats/json.js')).formatJson(report),
   sarif: async (report) => (await import('../report/formats/sarif.js')).formatSarif(report, version),
   junit: async (report, strict) => (await import('../report/formats/junit.js')).formatJunit(report, strict),

@@ -40,7 +40,10 @@ export function mutates({ rules }: Mutator, kind: Kind): boolean {
   const { group, plural } = resourceOf(kind)
   return rules.some(
     ({ operations, apiGroups, resources, scope }) =>
-      scope !== 'Cluster' && lists(operations, 'CREATE') && lists(apiGroups, group) && lists(resources, plural, '*/*'),
+      scope !== 'Cluster' &&
+      lists(operations, 'CREATE') &&
+      lists(apiGroups, group) &&
+      lists(resources, plural, `${plural}/*`, '*/*'),
   )
 }
 

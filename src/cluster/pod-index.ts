@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto'
 import type { Selector } from '../kube/labels.js'
 import { MultiMap } from '../kube/multimap.js'
 import type { Labels } from '../kube/objects.js'
@@ -42,7 +41,10 @@ export class PodIndex {
   }
 
   upsert(key: string, facts: ResidentFacts, nodeName: string): void {
-    const id = hash('sha256', JSON.stringify([facts, ...facts.requests]), 'base64')
+    // Loading node:crypto takes 3 ms, which a cluster with no pods need not pay.
+    const id = process
+      .getBuiltinModule('node:crypto')
+      .hash('sha256', JSON.stringify([facts, ...facts.requests]), 'base64')
     const before = this.pods.get(key)
     if (before?.group.id === id && before.slot === this.nodes.slotOf(nodeName)) return
     this.remove(key)

@@ -1,7 +1,14 @@
 import { disksOf, type Disk } from '../kube/disks.js'
 import { hostPortsOf, type HostPort } from '../kube/host-ports.js'
 import { noLabels } from '../kube/labels.js'
-import { controllerOf, nameOf, namespaceOf, type PodObject } from '../kube/objects.js'
+import {
+  controllerOf,
+  nameOf,
+  namespaceOf,
+  type Labels,
+  type NodeSelectorTerm,
+  type PodObject,
+} from '../kube/objects.js'
 import { isMirrorPod, ownersOf } from '../kube/owners.js'
 import { podTermsOf, type PodIdentity, type PodTerm } from '../kube/pod-terms.js'
 import { placedRequests, type Requests } from '../kube/requests.js'
@@ -20,6 +27,8 @@ export interface ResidentFacts extends PodIdentity {
   disks: readonly Disk[]
   claims: readonly string[]
   antiAffinity: readonly PodTerm[]
+  /** What it asked of its node's labels. A DaemonSet's pod has a pin in place of its affinity, which is left out. */
+  selection: string
 }
 
 /** Siblings with the same facts, and the slot of each one's node. */
@@ -45,19 +54,23 @@ function pinnedBy(pod: PodObject): string | undefined {
   return controller?.kind === 'DaemonSet' ? controller.name : isMirrorPod(pod) ? '' : undefined
 }
 
+export const selectionOf = (nodeSelector: Labels = noLabels, terms: readonly NodeSelectorTerm[] = []): string =>
+  JSON.stringify([Object.entries(nodeSelector).sort(), ...terms])
+
 export function residentFacts(pod: PodObject): ResidentFacts {
   const spec = pod.spec ?? {}
   const identity = { namespace: namespaceOf(pod), labels: pod.metadata?.labels ?? noLabels }
   const claims = spec.volumes?.flatMap(({ name = '', ephemeral, persistentVolumeClaim }) =>
     ephemeral ? `${nameOf(pod)}-${name}` : (persistentVolumeClaim?.claimName ?? []),
   )
+  const pinned = pinnedBy(pod)
   const requests = new Map<string, number>()
   for (const [resource, amount] of placedRequests(pod)) requests.set(resource, Math.min(amount, largestRequest))
   return {
     namespace: identity.namespace,
     labels: identity.labels,
     owners: isMirrorPod(pod) ? none : ownersOf(pod),
-    pinnedBy: pinnedBy(pod),
+    pinnedBy: pinned,
     priority: spec.priority ?? 0,
     terminating: Boolean(pod.metadata?.deletionTimestamp),
     nominated: !spec.nodeName,
@@ -66,5 +79,11 @@ export function residentFacts(pod: PodObject): ResidentFacts {
     disks: shared(disksOf(spec)),
     claims: shared(claims ?? none),
     antiAffinity: shared(podTermsOf(spec.affinity?.podAntiAffinity, identity)),
+    selection: selectionOf(
+      spec.nodeSelector,
+      pinned === undefined
+        ? spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms
+        : undefined,
+    ),
   }
 }

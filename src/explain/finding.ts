@@ -20,9 +20,25 @@ export const sampleOf = (index: NodeIndex, nodes: NodeSet): Sample => ({
 
 export const sampleNames = (names: readonly string[]): Sample => ({ names: names.slice(0, 3), count: names.length })
 
+export interface Count {
+  wanted: number
+  possible: number
+  daemon: boolean
+  now?: boolean
+}
+
+/** How many replicas have room tells how large the nodes are. How many a port or anti-affinity allows does not. */
+export const countNote = (count: Count, limit: Cause | undefined): Note => ({
+  type:
+    count.daemon || limit?.kind === 'port' || limit?.kind === 'antiAffinity' || limit?.kind === 'claimInUse'
+      ? 'count'
+      : 'room',
+  ...count,
+})
+
 /** Facts about the workload itself, which anyone who sent it may read. */
 export type OwnNote =
-  | { type: 'count'; wanted: number; possible: number; daemon: boolean; now?: boolean }
+  | ({ type: 'count' } & Count)
   | { type: 'idle'; why: string }
   | { type: 'queues' }
   | { type: 'surge'; daemon: boolean; replicas: number }
@@ -37,6 +53,7 @@ export type OwnNote =
 
 /** Facts about the cluster, for those who may list its nodes. */
 export type ClusterNote =
+  | ({ type: 'room' } & Count)
   | { type: 'alone'; members: { cause: Cause; nodes: Sample }[] }
   | { type: 'values'; requirement: Requirement; values: { value: string; nodes: Sample }[]; count: number }
   | { type: 'near'; typed: string; known: string; what: string }

@@ -8,7 +8,7 @@ import type { Outlook } from '../verdict/outlook.js'
 import { pathOf } from './causes.js'
 import { conflictNotes, originNotes } from './conflict-notes.js'
 import { add, set } from './edits.js'
-import { draft, sampleOf, type Draft, type Edit, type Fix, type Note } from './finding.js'
+import { countNote, draft, sampleOf, type Draft, type Edit, type Fix, type Note } from './finding.js'
 import { relaxation } from './fixes/labels.js'
 import { lowerings, otherPorts, unitSlips } from './fixes/resources.js'
 import { tolerationEdits } from './fixes/tolerations.js'
@@ -72,7 +72,7 @@ export function tooManyReplicas(outlook: Outlook, wanted: number): Draft {
   const { pod, short } = outlook
   const countPath: Path = ['spec', 'replicas']
   const limit = limitOf(outlook)
-  const count: Note = { type: 'count', wanted, possible: wanted - short, daemon: false }
+  const count = countNote({ wanted, possible: wanted - short, daemon: false }, limit?.cause)
   if (!limit) return draft('too-many-replicas', [countPath], [count])
   const fixes = fixesAll(
     outlook,

@@ -13,7 +13,7 @@ import { nowView } from '../verdict/views.js'
 import type { Pod } from '../workload/pod.js'
 import { ownersSample, pathOf } from './causes.js'
 import { largestNote } from './conflict-notes.js'
-import { draft, sampleNames, sampleOf, type Draft, type Note } from './finding.js'
+import { countNote, draft, sampleNames, sampleOf, type Draft, type Note } from './finding.js'
 import { barriersOf } from './scene.js'
 
 function missingNotes(
@@ -136,7 +136,9 @@ export function waitingFindings(
       ? 'needs-new-node'
       : own
   const count: Note[] =
-    placed > 0 ? [{ type: 'count', wanted, possible: placed, daemon: Boolean(pod.targets), now: true }] : []
+    placed > 0
+      ? [countNote({ wanted, possible: placed, daemon: Boolean(pod.targets), now: true }, last?.check.cause)]
+      : []
   const queues: Note[] = placed > 0 && mayQueue(pod) ? [{ type: 'queues' }] : []
   const notes = [
     ...count,

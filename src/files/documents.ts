@@ -130,8 +130,10 @@ function documentsIn(
       if (--left < 0) throw new TooLarge('it has too many items')
       if (lacksKind(object))
         errors.push({ file, line: locate(root, path).line, message: 'this object has an apiVersion and no kind' })
-      if (typeof object.kind !== 'string' || 'items' in object) return
-      if (wanted(object)) left -= normalize(object, left)
+      // A chart's values.yaml can say `kind: DaemonSet` too.
+      if (typeof object.kind !== 'string' || 'items' in object || !('apiVersion' in object || 'metadata' in object))
+        return
+      if (wanted(object)) left -= normalize(object, left, true)
       documents.push({ object, file, template, locate: (within) => locate(root, [...path, ...within]) })
     })
   }

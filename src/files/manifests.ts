@@ -46,7 +46,7 @@ export async function readManifests(paths: readonly string[], skipped: readonly 
       })
     }
     if (skipBlank(source.text, 0) < source.text.length) filled.push(path)
-    for (const document of documents) all.documents.push(document)
+    for (const document of documents) if (isRead(document.object)) all.documents.push(document)
     for (const error of errors) all.errors.push(error)
   }
   const fail =

@@ -14,7 +14,8 @@ const float = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/
 
 /** `010` is 8 and `08` is 8 too, as a float. Dates and `1:30` stay strings. */
 function toNumber(text: string): number {
-  if (!numeric.test(text)) return NaN
+  // Nearly every scalar is a word, which its first character gives away.
+  if (text.charCodeAt(0) > 57 || !numeric.test(text)) return NaN
   const plain = text.replaceAll('_', '')
   const [, sign, digits] = integer.exec(plain) ?? []
   if (digits) return (sign === '-' ? -1 : 1) * Number(digits.replace(/^0(?=\d)/, '0o'))

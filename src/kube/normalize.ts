@@ -5,13 +5,16 @@ export class TooLarge extends Error {}
 /** A key that cannot be what its author meant. */
 export class OddKey extends Error {}
 
-/** Long lists that say nothing of placement. They are left as they are, and not counted. */
+/** Long lists that say nothing of placement. They are not counted. */
 const unread = new Set(['env', 'envFrom', 'args', 'command', 'volumeMounts', 'managedFields', 'images'])
-const stringMaps = new Set(['labels', 'annotations', 'nodeSelector', 'matchLabels'])
-const quantityMaps = new Set(['requests', 'limits', 'allocatable', 'capacity'])
+// In a map, `kubectl apply` drops a null and `kubectl create` makes it empty. Each map gets the reading that denies less.
+const stringMaps = new Set(['labels', 'annotations', 'matchLabels'])
+const quantityMaps = new Set(['requests', 'allocatable', 'capacity'])
+const droppingMaps = new Set(['nodeSelector', 'limits'])
 const stringLists = new Set(['values', 'namespaces'])
 
-export const deepest = 100
+const nothing: readonly never[] = []
+const deepest = 100
 
 type Fields = Record<string, unknown>
 
@@ -38,8 +41,9 @@ export function merged(fields: Fields, depth = 0): Fields {
 /**
  * Makes an object, in place, what the API server would see: merge keys resolved and nulls absent. A null field keeps
  * its key, with the value undefined, which is how lost indentation is told later. Returns how many values it has.
+ * `dropsUnread` frees the lists that placement never reads, for a caller that keeps thousands of objects.
  */
-export function normalize(root: object, mostValues: number): number {
+export function normalize(root: object, mostValues: number, dropsUnread = false): number {
   let left = mostValues
   const visitList = (list: unknown[], field: string, depth: number): void => {
     for (let index = 0; index < list.length; index++)
@@ -49,16 +53,19 @@ export function normalize(root: object, mostValues: number): number {
     for (const key in merged(fields)) {
       // js-yaml turns `{{ x }}` into a map with the first of these keys.
       if (key === '[object Object]' || key.charCodeAt(0) === 0xa0) throw new OddKey(key)
-      if (fields[key] === null) fields[key] = stringMaps.has(field) ? '' : quantityMaps.has(field) ? 0 : undefined
-      else visit(fields[key], key, depth)
+      const value = fields[key]
+      if (value === null && droppingMaps.has(field)) Reflect.deleteProperty(fields, key)
+      else if (value === null) fields[key] = stringMaps.has(field) ? '' : quantityMaps.has(field) ? 0 : undefined
+      else if (!Array.isArray(value) || !unread.has(key)) visit(value, key, depth)
+      else if (dropsUnread) fields[key] = nothing
     }
   }
   const visit = (value: unknown, field: string, depth: number): void => {
     if (--left < 0) throw new TooLarge('it has too many values')
     if (typeof value !== 'object' || value === null) return
     if (depth > deepest) throw new TooLarge(`it is nested more than ${deepest} deep`)
-    if (!Array.isArray(value)) visitFields(value as Fields, field, depth + 1)
-    else if (!unread.has(field)) visitList(value, field, depth + 1)
+    if (Array.isArray(value)) visitList(value, field, depth + 1)
+    else visitFields(value as Fields, field, depth + 1)
   }
   visit(root, '', 0)
   return mostValues - left

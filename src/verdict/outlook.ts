@@ -97,8 +97,12 @@ function prospectOf(
   return { checks, nodes, fits, copies: copies !== undefined, bound: upperBound(sites, limited, cluster.nodes), wanted }
 }
 
-/** A Job's pods take turns, and pods of negative priority are there to wait: one that fits is enough. */
-export const mayQueue = (pod: Pod): boolean => isBatch(pod.workload) || pod.priority < 0
+/**
+ * A Job's pods take turns, and pods of negative priority are there to wait: one that fits is enough.
+ * A class that is not there yet may be a negative one.
+ */
+export const mayQueue = (pod: Pod): boolean =>
+  isBatch(pod.workload) || pod.priority < 0 || pod.missing.some(({ kind }) => kind === 'PriorityClass')
 
 const shortOf = ({ wanted, bound }: Prospect): number => Math.max(0, wanted - bound.count)
 

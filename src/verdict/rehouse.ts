@@ -44,6 +44,7 @@ export function rehouse(template: Pod, evicted: readonly StoredPod[], court: Cou
     priority,
     terminating: false,
     nominated: false,
+    selection: '',
   }
   for (const [slot, count] of placement.bySlot) {
     for (let each = 0; each < count; each++) {

@@ -1,8 +1,9 @@
 // At admission, only a request that would make new stuck pods is held against it.
 import { isDeepStrictEqual } from 'node:util'
+import { selectionOf, type Residents } from '../cluster/resident.js'
 import { revisionKeys } from '../workload/controllers.js'
 import { podOf, type Pod } from '../workload/pod.js'
-import { isSettled, mustSurge } from '../workload/strategy.js'
+import { isRolling, isSettled, mustSurge } from '../workload/strategy.js'
 import type { Workload } from '../workload/workload.js'
 import { replicasOf } from './demand.js'
 import { judge, prove, type Court, type Judgement } from './judge.js'
@@ -50,6 +51,20 @@ function addedPodsAreStuck(judgement: Judgement, court: Court): boolean {
   return prove(added.pod, court, (hopes) => outlookOf(added, court, { hopes, keepsOwn: true })).proved
 }
 
+/**
+ * Going back to the revision that an unfinished rollout has left running keeps those pods where they are, even if they
+ * could not be placed today. The revision's hash cannot be worked out, so it is told by what its pods asked for.
+ */
+function isRollback({ demand: { pod } }: Judgement, before: Workload, { cluster }: Court): boolean {
+  const selection = selectionOf(pod.nodeSelector, pod.nodeAffinity)
+  const isLike = (group: Residents): boolean =>
+    !group.terminating &&
+    !group.nominated &&
+    group.selection === selection &&
+    [...pod.requests].every(([name, amount]) => amount <= (group.requests.get(name) ?? 0))
+  return isRolling(before) && ownPods(pod, cluster).some(isLike)
+}
+
 function isWorse(
   judgement: Judgement,
   short: number,
@@ -57,6 +72,7 @@ function isWorse(
   court: Court,
 ): boolean {
   const noneFits = short >= judgement.demand.wanted
+  if (templateChanged && isRollback(judgement, before, court)) return false
   if (templateChanged && noneFits) return true
   // Resuming a Deployment whose pods all run its template starts nothing.
   if (starts && !(isSettled(before) && before.object.status?.updatedReplicas)) return true

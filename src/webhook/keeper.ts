@@ -99,7 +99,7 @@ export class Keeper {
 
   /** podfit's own certificate is renewed with a third of its life left. With files, only the token follows a newer one. */
   private isDue({ token, tokenExpiry }: Credentials, external: Identity | undefined): boolean {
-    if (!/^[\w-]{32,}$/.test(token)) return true
+    if (!/^[0-9a-f]{48}$/.test(token)) return true
     const expiry = Number(tokenExpiry) || 0
     return external ? expiryOf(external.cert) > expiry : expiry - Date.now() < this.options.lifetimeMs / 3
   }
@@ -109,7 +109,8 @@ export class Keeper {
     const current = this.secret.object
     const identity = external ?? (await issue(hostsOf(registration), lifetimeMs))
     const tokens = {
-      token: randomBytes(32).toString('base64url'),
+      // Each segment of a Service's path must be a lowercase DNS name.
+      token: randomBytes(24).toString('hex'),
       previousToken: this.written[0] ?? stored.token,
       tokenExpiry: String(expiryOf(identity.cert)),
     }

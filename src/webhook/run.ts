@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from 'node:events'
 import type { Server } from 'node:https'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { setFlagsFromString } from 'node:v8'
 import { destination, pino } from 'pino'
 import type { Cluster } from '../cluster/cluster.js'
 import { InputError } from '../files/sources.js'
@@ -66,6 +67,8 @@ export async function runServer({
   files,
   managed,
 }: Settings): Promise<void> {
+  // Left alone, V8 lets the heap grow to four times what is live before it collects, which a relist would reach.
+  setFlagsFromString('--heap-growing-percent=25')
   // A log reader that falls behind loses lines; it does not hold up reviews.
   const log = pino(
     { base: null, formatters: { level: (level) => ({ level }) } },

@@ -25,3 +25,9 @@ export function isSettled({ kind, object: { metadata, status }, replicas, idle }
   const oneRevision = status.updatedReplicas === replicas || (idle === 'paused' && !status.updatedReplicas)
   return oneRevision && status.replicas === replicas && status.availableReplicas === replicas
 }
+
+/** Whether pods of an earlier revision are still there. */
+export function isRolling({ kind, object: { status = {} } }: Workload): boolean {
+  if (kind === 'DaemonSet') return (status.updatedNumberScheduled ?? 0) < (status.desiredNumberScheduled ?? 0)
+  return (kind === 'Deployment' || kind === 'StatefulSet') && (status.updatedReplicas ?? 0) < (status.replicas ?? 0)
+}

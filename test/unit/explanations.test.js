@@ -71,6 +71,12 @@ test.each([
     ssd,
     'set containers[0].resources.requests.cpu: 500m and set containers[0].resources.limits.cpu: 1000m',
   ],
+  [
+    'a size that may have been meant',
+    { requests: { memory: '128Gi' } },
+    [node('big', { memory: '32Gi' })],
+    'memory: 32Gi',
+  ],
   ['Gi for Mi', { requests: { memory: '512Gi' } }, ssd, 'memory: 512Mi'],
   [
     'the largest node',

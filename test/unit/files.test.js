@@ -25,7 +25,7 @@ describe('YAML as kubectl reads it', () => {
     ['[\n  1,\n2\n]', [1, 2]],
     ['"a\nb"', 'a b'],
     ['{labels: {a: ~}, requests: {cpu: null}, other: }', { labels: { a: '' }, requests: { cpu: 0 }, other: undefined }],
-  ])('%j', (text, value) => expect(read(`kind: A\nvalue: ${text}`).objects[0].value).toEqual(value))
+  ])('%j', (text, value) => expect(read(`apiVersion: v1\nkind: A\nvalue: ${text}`).objects[0].value).toEqual(value))
 
   const json = JSON.stringify(deployment())
   test.each([
@@ -51,6 +51,12 @@ describe('YAML as kubectl reads it', () => {
     ['CRLF', `${good}---\n${good}`.replaceAll('\n', '\r\n'), 2],
     ['an anchor and a merge', podText('  x: &base {disk: ssd}\n  nodeSelector: {<<: *base}'), 1],
     ['null fields', podText('  nodeSelector:\n  tolerations:\n  affinity: {nodeAffinity: }'), 1],
+    [
+      'null in a selector and in limits',
+      podText('  nodeSelector: {disk: }').replace('{name: app}', '{resources: {requests: {cpu: 1}, limits: {cpu: }}}'),
+      1,
+    ],
+    ["a chart's values", 'kind: DaemonSet\nreplicas: 1', 0],
     ['a Job of another API group', 'apiVersion: batch.volcano.sh/v1alpha1\nkind: Job', 0],
   ])('%s', (_, text, fits) =>
     expect(lint(text, cluster)).toMatchObject({ errors: [], summary: { fits, stuck: 0, unknown: 0 } }),
@@ -58,8 +64,8 @@ describe('YAML as kubectl reads it', () => {
 })
 
 describe('what cannot be read is named, and the rest is still checked', () => {
-  const bomb = `kind: Pod\na0: &a0 [x, x, x, x, x, x, x, x, x]\n${Array.from({ length: 12 }, (_, index) => `a${index + 1}: &a${index + 1} [${`*a${index}, `.repeat(9)}]`).join('\n')}`
-  const mergeBomb = `kind: Pod\na0: &a0 {x: 1}\n${Array.from({ length: 60 }, (_, index) => `a${index + 1}: &a${index + 1} {<<: [*a${index}, *a${index}], y: [*a${index}, *a${index}]}`).join('\n')}`
+  const bomb = `apiVersion: v1\nkind: Pod\na0: &a0 [x, x, x, x, x, x, x, x, x]\n${Array.from({ length: 12 }, (_, index) => `a${index + 1}: &a${index + 1} [${`*a${index}, `.repeat(9)}]`).join('\n')}`
+  const mergeBomb = `apiVersion: v1\nkind: Pod\na0: &a0 {x: 1}\n${Array.from({ length: 60 }, (_, index) => `a${index + 1}: &a${index + 1} {<<: [*a${index}, *a${index}], y: [*a${index}, *a${index}]}`).join('\n')}`
   test.each([
     ['bad indentation', 'a: 1\n b: 2', 10, 'bad indentation'],
     ['a tab', 'a:\n\tb: 1', 10, 'tab'],
@@ -70,7 +76,7 @@ describe('what cannot be read is named, and the rest is still checked', () => {
     ['a missing kind', 'apiVersion: apps/v1\nKind: Deployment', 9, 'has an apiVersion and no kind'],
     ['an alias bomb', bomb, 9, 'past a limit'],
     ['a merge bomb', mergeBomb, 9, 'past a limit'],
-    ['an alias to itself', 'kind: Pod\nspec: &a {b: *a}', 9, 'nested more than 100 deep'],
+    ['an alias to itself', 'apiVersion: v1\nkind: Pod\nspec: &a {b: *a}', 9, 'nested more than 100 deep'],
     ['deep nesting', `kind: Pod\na: ${'['.repeat(5000)}`, 10, 'maxDepth'],
     [
       'a NodePool of the wrong shape',

@@ -79,7 +79,7 @@ test("GitHub's commands escape their properties and data", async () => {
 
 test('colour is for a terminal, unless NO_COLOR is set', async () => {
   expect(formatText(lint(stuck, [node('a')]), true)).toContain('\u001b[31m')
-  const onTerminal = scratch({ 'tty.cjs': "require('node:tty').isatty = () => true" })
+  const onTerminal = scratch({ 'tty.cjs': 'process.stdout.isTTY = true' })
   const colored = async (preload, env) =>
     (
       await run(process.execPath, [...preload, bin, 'lint', '--cluster', join(root, 'examples/cluster.yaml')], {

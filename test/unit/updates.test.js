@@ -22,6 +22,7 @@ const surging = {
 const agents = two.map(({ metadata: { name } }) =>
   resident(`agent-${name}`, name, { owner: 'DaemonSet/agent', hostPort: 80 }),
 )
+const rolling = { replicas: 2, status: { replicas: 3, updatedReplicas: 1, availableReplicas: 2 } }
 const uneven = [...two, node('tiny', { cpu: '1' })]
 
 // name, before, after, cluster, the code of the denial
@@ -78,6 +79,12 @@ const rows = {
       full,
     ],
     [
+      'rolling back to pods that run, and could not be placed again',
+      deployment({ image: 'bad' }, rolling),
+      deployment(typo, { replicas: 2 }),
+      [...two, ...running(typo)],
+    ],
+    [
       'a rollout that may take a pod away',
       deployment(hosts, settled(2)),
       deployment(hostsV2, { replicas: 2, strategy: { rollingUpdate: { maxUnavailable: 1 } } }),
@@ -110,6 +117,13 @@ const rows = {
       deployment(typo),
       deployment({ ...typo, image: 'app:2' }),
       two,
+      'unmatched-selector',
+    ],
+    [
+      'the same in the middle of a rollout, where it is no rollback',
+      deployment({ image: 'bad' }, rolling),
+      deployment(typo, { replicas: 2 }),
+      [...two, ...running()],
       'unmatched-selector',
     ],
     ['scaling a stuck Deployment up', deployment(typo), deployment(typo, { replicas: 2 }), two, 'unmatched-selector'],

@@ -412,6 +412,27 @@ const rows = {
       [...two, priority('spare', -10)],
       'no-room-now',
     ],
+    [
+      'a PriorityClass that may be a negative one',
+      deployment({ requests: { cpu: '3' }, priorityClassName: 'later' }, { replicas: 5 }),
+      two,
+      'missing-class',
+    ],
+    [
+      'the live shape of a group that declares only its size',
+      deployment({ ...batch, hostPort: 80 }, { replicas: 2 }),
+      [
+        node('n', { labels: { pool: 'batch' } }),
+        machines(
+          {
+            'capacity.cluster-autoscaler.kubernetes.io/cpu': '4',
+            'capacity.cluster-autoscaler.kubernetes.io/memory': '8G',
+          },
+          1,
+        ),
+      ],
+      'needs-new-node',
+    ],
     ['a NodePool with the label', deployment(batch), pooled({ labels: { pool: 'batch' } }), 'needs-new-node'],
     [
       'a NodePool that takes any value',
@@ -545,6 +566,12 @@ const rows = {
       'unseen-toleration',
     ],
     ['an unfamiliar webhook', deployment(), [...tainted, mutator('spot.example.com')], 'unseen-toleration'],
+    [
+      'a webhook for pods/*',
+      deployment(),
+      [...tainted, mutator('spot.example.com', { rules: [{ ...podRule, resources: ['pods/*'] }] })],
+      'unseen-toleration',
+    ],
     [
       'a bound mutating policy',
       deployment(),

@@ -113,6 +113,13 @@ describe('details', () => {
     expect(status.message).toContain('--> spec.template.spec.tolerations')
   })
 
+  test('a count of replicas is told only where it does not give away the size of a node', async () => {
+    const denial = async (spec) =>
+      (await webhookOf(workers(2)).review(deployment(spec, { replicas: 100 }))).status.message
+    expect(await denial({ hostPort: 80 })).toContain('at best 2 of 100 replicas fit')
+    expect(await denial({ requests: { memory: '1Gi' } })).not.toContain('16')
+  })
+
   test('no generated review tells a name or value that only the cluster has', async () => {
     const hide = (objects) =>
       JSON.parse(

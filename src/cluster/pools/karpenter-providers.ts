@@ -15,10 +15,16 @@ function mayMatch(asked: Asked, key: string, pattern: RegExp): boolean {
   return values === 'any' || values.some((value) => pattern.test(value))
 }
 
-/** Of an AWS size such as `4xlarge`. `metal` tells nothing. */
+/** Of an AWS size such as `4xlarge`. `metal` tells nothing, and some older families' `8xlarge` has 36. */
 function awsCores(size: string): number {
   const times = /^(\d*)xlarge$/.exec(size)?.[1]
-  return times === undefined ? (/^(nano|micro|small|medium|large)$/.test(size) ? 2 : Infinity) : 4 * Number(times || 1)
+  return times === undefined
+    ? /^(nano|micro|small|medium|large)$/.test(size)
+      ? 2
+      : Infinity
+    : times === '8'
+      ? 36
+      : 4 * Number(times || 1)
 }
 
 const awsTypeCores = (type: string): number => awsCores(type.split('.')[1] ?? '')

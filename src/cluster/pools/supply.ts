@@ -41,9 +41,9 @@ function autoscaled(cluster: Cluster): Pick<Supply, 'pools' | 'headroom' | 'unse
       [...machines, ...statuses.flatMap((each) => each ?? [])].map((group) => [group.name, group]),
     ).values(),
   ]
-  const growing = groups.filter(({ name, maxSize }) => !shaped.has(name) && maxSize > 0)
+  const growing = groups.filter(({ maxSize }) => maxSize > 0)
   const unseen: Unseen[] = growing
-    .filter(({ registered }) => registered === 0)
+    .filter(({ name, registered }) => registered === 0 && !shaped.has(name))
     .map(({ name }) => ({ source: 'empty-group', name, pool: anyShape }))
   const blind =
     statuses.includes(undefined) || (statuses.length + machines.length === 0 && cluster.autoscalers.size > 0)

@@ -14,21 +14,27 @@ function slips(scene: Scene, check: Check): Edit[][] {
     : respellings(scene, check)
 }
 
+function smaller(scene: Scene, check: Check): Edit[][] {
+  const { cause } = check
+  const { pod, view } = scene.outlook
+  // A request far above every node is not worth lowering, and then which nodes would do need not be worked out.
+  if (cause.kind !== 'resource' || view.free(cause.name).extremes.most < cause.amount / 8) return []
+  return lowerings(pod, cause, view.free(cause.name).rangeOf(nodesBut(scene, check)).most)
+}
+
 /** From the least change of meaning to the most. They are made only as they are needed. */
 function* remedies(scene: Scene, conflict: readonly Check[]): Candidates {
   const { outlook } = scene
   for (const check of conflict)
     if (check.cause.kind === 'taint') yield* tolerationEdits(outlook, checksBut(scene, check))
   for (const check of conflict) {
-    const { cause } = check
-    if (cause.kind === 'resource')
-      yield lowerings(outlook.pod, cause, outlook.view.free(cause.name).rangeOf(nodesBut(scene, check)).most)
-    yield otherPorts(outlook.pod, cause)
+    yield smaller(scene, check)
+    yield otherPorts(outlook.pod, check.cause)
   }
   for (const check of conflict) yield [...otherValue(scene, check), ...relaxation(scene, check)]
 }
 
-/** Mending the manifest comes before changing nodes. A slip that explains it all is offered alone. */
+/** Mending the manifest comes before changing nodes. A misspelling that explains it all is offered alone; a unit is only a guess. */
 export function conflictFixes(scene: Scene, conflict: readonly Check[]): Fix[] {
   const {
     outlook: {
@@ -61,5 +67,6 @@ export function conflictFixes(scene: Scene, conflict: readonly Check[]): Fix[] {
     ...conflict.flatMap((check) => untaintControlPlane(scene, check)),
     ...(only && conflict.length === 1 && mended.length === 0 ? labelNode(scene, only) : []),
   ]
-  return [...(mended.length > 0 ? mended : firstFixes(remedies(scene, conflict), attempt, 2)), ...onNodes]
+  const others = mended.length > 0 ? conflict.map((check) => smaller(scene, check)) : remedies(scene, conflict)
+  return [...mended, ...firstFixes(others, attempt, 2), ...onNodes]
 }

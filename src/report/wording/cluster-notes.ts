@@ -1,9 +1,9 @@
 import type { ClusterNote, Sample } from '../../explain/finding.js'
 import type { Taint } from '../../kube/objects.js'
-import { formatTaint } from '../../kube/taints.js'
+import { cordonTaint, formatTaint } from '../../kube/taints.js'
 import type { Cause } from '../../scheduler/check.js'
 import { doubtWords } from './doubts.js'
-import type { Wordings } from './own-notes.js'
+import { ownWordings, type Wordings } from './own-notes.js'
 import { amountOf, causeText, listed, named, plural, requirementText, termsText, yamlText } from './phrases.js'
 
 type Of<T extends ClusterNote['type']> = ClusterNote & { type: T }
@@ -14,8 +14,13 @@ const taintsText = (taints: readonly Taint[]): string =>
 
 function alone({ members }: Of<'alone'>): string {
   const where = ({ cause, nodes }: Of<'alone'>['members'][number]): string =>
-    cause.kind === 'taint' ? `its tolerations allow ${named(nodes)}` : `${causeText(cause)} is on ${named(nodes)}`
-  const lead = members.length === 1 ? '' : members.length === 2 ? 'no node has both: ' : 'no node has them all: '
+    cause.kind === 'nodeName'
+      ? `nodeName picks ${named(nodes)}`
+      : cause.kind === 'taint'
+        ? `the taints let it onto ${named(nodes)}`
+        : `${causeText(cause)} is on ${named(nodes)}`
+  const has = members.every(({ cause }) => cause.kind === 'label') ? 'has' : 'meets'
+  const lead = members.length === 1 ? '' : `no node ${has} ${members.length === 2 ? 'both' : 'them all'}: `
   return lead + members.map(where).join(members.some(({ nodes }) => nodes.count > 1) ? '; ' : ', ')
 }
 
@@ -82,12 +87,15 @@ const note =
   (each: T): { note: string } => ({ note: text(each) })
 
 export const clusterWordings: Wordings<ClusterNote> = {
+  room: (count) => ownWordings.count({ ...count, type: 'count' }),
   alone: note(alone),
   values: note(values),
   near: note(({ what, typed, known }) => `${typed} is close to the ${what} ${known}`),
-  tainted: note(
-    ({ taints, nodes, passing }) =>
-      `${named(nodes)} ${verb(nodes, 'has', 'have')} ${taintsText(taints)}${passing ? ', which should pass' : ''}`,
+  tainted: note(({ taints, nodes, passing }) =>
+    // Only `whatif` makes a cordon last.
+    !passing && taints.every(({ key }) => key === cordonTaint.key)
+      ? `${named(nodes)} would be cordoned`
+      : `${named(nodes)} ${verb(nodes, 'has', 'have')} ${taintsText(taints)}${passing ? ', which should pass' : ''}`,
   ),
   cordoned: note(({ nodes }) => `${named(nodes)} ${verb(nodes, 'is', 'are')} cordoned`),
   'near-toleration': note(nearToleration),

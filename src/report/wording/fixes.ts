@@ -3,7 +3,7 @@ import type { Path } from '../../kube/objects.js'
 import { listed, named, plural, shellWord, shortPath, yamlText } from './phrases.js'
 
 function editText(edit: Edit, specPath: Path): string {
-  const path = shortPath(edit.path, specPath)
+  const path = shortPath(edit.path, specPath, edit.op !== 'add')
   if (edit.op === 'remove') return `remove ${path}`
   return edit.op === 'add' ? `add ${yamlText(edit.value)} to ${path}` : `set ${path}: ${yamlText(edit.value)}`
 }

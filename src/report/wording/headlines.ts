@@ -16,7 +16,7 @@ export const headlines: Record<Code, Headline> = {
   'insufficient-resource': [
     'stuck',
     'it requests more than any node that would do has',
-    'lower the request, and check its unit',
+    "check the request's name, amount and unit, or add a node that has enough",
   ],
   'unknown-node': ['stuck', 'its nodeName names no node', 'correct or remove nodeName'],
   'host-port-taken': ['stuck', 'its host port is taken on every node that would do', 'use another host port, or none'],
@@ -48,7 +48,7 @@ export const headlines: Record<Code, Headline> = {
   'evicted-without-room': ['other', 'would have pods evicted with nowhere to go'],
   'pods-evicted': ['other', 'would have pods evicted'],
   'node-unavailable': ['waits', 'no node that would do is in service'],
-  'no-room-now': ['waits', 'other pods hold what it needs'],
+  'no-room-now': ['waits', 'there is no room for it now'],
   'needs-new-node': ['waits', 'an autoscaler has to add one'],
   'volume-pending': ['waits', 'a claim is not ready'],
   'missing-class': ['waits', 'a class that it names does not exist yet'],

@@ -68,9 +68,9 @@ const causeTexts: Texts = {
 export const causeText = (cause: Cause): string => (causeTexts[cause.kind] as (each: Cause) => string)(cause)
 
 /** The path within the pod spec. The finding's own position gives the rest. */
-export function shortPath(path: Path, specPath: Path): string {
+export function shortPath(path: Path, specPath: Path, exists: boolean): string {
   const inside = specPath.every((part, index) => path[index] === part) && path.length > specPath.length
-  const terms = path.indexOf('nodeSelectorTerms')
+  const terms = exists ? path.indexOf('nodeSelectorTerms') : -1
   return formatPath(terms >= 0 ? path.slice(terms) : inside ? path.slice(specPath.length) : path)
 }
 

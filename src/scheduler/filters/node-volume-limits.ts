@@ -58,7 +58,7 @@ export const nodeVolumeLimits: Filter = (pod, view) => {
   for (const use of pod.claims) {
     const volume = use.claim && attachmentOf(use.claim, cluster)
     if (!volume) continue
-    const wanted = byDriver.get(volume.driver) ?? { driver: volume.driver, use, volumes: new Map() }
+    const wanted = byDriver.get(volume.driver) ?? { driver: volume.driver, use, volumes: new Map<string, ClaimUse>() }
     byDriver.set(volume.driver, { ...wanted, volumes: wanted.volumes.set(volume.id, use) })
   }
   const checks = [...byDriver.values()].map((wanted) => limitCheck(wanted, view))
