@@ -1,7 +1,8 @@
 // Bundles src/ into dist/. One file starts several times faster than a hundred.
 // Packages under `dependencies` stay outside the bundle; those under `devDependencies` go in, with their licences.
-import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import { compileFunction } from 'node:vm'
 import standaloneCode from 'ajv/dist/standalone/index.js'
 import { build } from 'esbuild'
 import { bundling, evaluate, manifest } from './evaluate.js'
@@ -51,10 +52,9 @@ const built = await Promise.all([
   build({
     ...options,
     entryPoints: ['src/cli/main.ts'],
-    outfile: manifest.bin.podfit,
+    outfile: 'dist/cli.cjs',
     format: 'cjs',
     plugins: [validators, clientOutside],
-    banner: { js: '#!/usr/bin/env node' },
   }),
   build({ ...options, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', format: 'esm', plugins: [validators] }),
   build({
@@ -65,6 +65,11 @@ const built = await Promise.all([
     plugins: [unusedClasses],
   }),
 ])
+writeFileSync(
+  'dist/cli.cjs.cache',
+  compileFunction(readFileSync('dist/cli.cjs', 'utf8'), ['require'], { produceCachedData: true }).cachedData,
+)
+copyFileSync('scripts/launcher.cjs', manifest.bin.podfit)
 chmodSync(manifest.bin.podfit, 0o755)
 
 const inputs = built.flatMap(({ metafile }) =>

@@ -38,7 +38,7 @@ export class NodeIndex {
   /** Returns whether anything that placement reads has changed. */
   upsert(node: NodeFacts): boolean {
     const before = this.get(node.name)
-    if (isDeepStrictEqual(before, node)) return false
+    if (before && isDeepStrictEqual(before, node)) return false
     const slot = this.hold(node.name)
     this.remove(node.name)
     this.index(slot, node, true)

@@ -2,11 +2,12 @@
 // js-yaml 5 and the yaml package refuse.
 import { FAILSAFE_SCHEMA, loadAll, Type, type LoadOptions } from 'js-yaml'
 
-const words = (text: string): string[] => text.split(' ')
-const nulls = new Set(['', ...words('~ null Null NULL')])
-const booleans = new Map([
-  ...words('y Y yes Yes YES on On ON true True TRUE').map((word) => [word, true] as const),
-  ...words('n N no No NO off Off OFF false False FALSE').map((word) => [word, false] as const),
+const spelling = (text: string, value: boolean | null): [string, boolean | null][] =>
+  text.split(' ').map((word) => [word, value])
+const words = new Map([
+  ...spelling(' ~ null Null NULL', null),
+  ...spelling('y Y yes Yes YES on On ON true True TRUE', true),
+  ...spelling('n N no No NO off Off OFF false False FALSE', false),
 ])
 const numeric = /^[-+.\d][-+.\da-fA-FxXoO_]*$/
 const integer = /^([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+)$/
@@ -14,39 +15,27 @@ const float = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/
 
 /** `010` is 8 and `08` is 8 too, as a float. Dates and `1:30` stay strings. */
 function toNumber(text: string): number {
-  // Nearly every scalar is a word, which its first character gives away.
-  if (text.charCodeAt(0) > 57 || !numeric.test(text)) return NaN
+  if (!numeric.test(text)) return NaN
   const plain = text.replaceAll('_', '')
   const [, sign, digits] = integer.exec(plain) ?? []
   if (digits) return (sign === '-' ? -1 : 1) * Number(digits.replace(/^0(?=\d)/, '0o'))
   return float.test(plain) ? Number(plain) : NaN
 }
 
-const scalar = (name: string, resolve: (text: string) => boolean, construct: (text: string) => unknown): Type =>
-  new Type(`tag:yaml.org,2002:${name}`, {
-    kind: 'scalar',
-    resolve: (text: string | null) => resolve(text ?? ''),
-    construct,
-  })
+const isTyped = (text: string | null): boolean =>
+  text === null || (text.length < 6 && words.has(text)) || (text.charCodeAt(0) <= 57 && Number.isFinite(toNumber(text)))
 
-const isNumber = (text: string): boolean => Number.isFinite(toNumber(text))
+const construct = (text: string | null): unknown =>
+  words.has(text ?? '') ? words.get(text ?? '') : toNumber(text ?? '')
+
+const typed = (name: string): Type =>
+  new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve: isTyped, construct })
 
 const schema = FAILSAFE_SCHEMA.extend({
-  implicit: [
-    scalar(
-      'null',
-      (text) => text.length < 5 && nulls.has(text),
-      () => null,
-    ),
-    scalar(
-      'bool',
-      (text) => text.length < 6 && booleans.has(text),
-      (text) => booleans.get(text),
-    ),
-    scalar('int', isNumber, toNumber),
-  ],
+  // The parser puts every plain scalar to every implicit type, so one does the work of all four.
+  implicit: [typed('int')],
   explicit: [
-    scalar('float', isNumber, toNumber),
+    ...['null', 'bool', 'float'].map(typed),
     // Any other tag is ignored.
     ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
   ],
