@@ -120,7 +120,7 @@ export async function benchWebhook(random) {
       '/',
       bodies[0],
     )
-    const peer = await load(opa.port, '/', bodies, 5)
+    const peer = await load(opa.port, '/', bodies, count > 500 ? 30 : 5)
     await opa.stop()
     const shown = ({ rate, p99 }) => `${figure(rate)}/s, p99 ${duration(p99)}`
     row(

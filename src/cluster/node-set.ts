@@ -14,6 +14,9 @@ export function put(set: number[], slot: number, present = true): void {
   set[index] = present ? (set[index] ?? 0) | (1 << slot) : (set[index] ?? 0) & ~(1 << slot)
 }
 
+/** An empty set with room for these nodes, which spares it from growing a word at a time. */
+export const emptyLike = (set: NodeSet): number[] => set.slice().fill(0)
+
 export function setOf(slots: Iterable<number>): number[] {
   const set: number[] = []
   for (const slot of slots) put(set, slot)

@@ -52,7 +52,7 @@ export interface Request {
 export const graded = (drafts: readonly Draft[], { rules }: Config): Finding[] =>
   drafts.flatMap((each) => {
     const severity = rules[each.code] ?? codes[each.code][0]
-    return severity === 'off' ? [] : { ...each, severity }
+    return severity === 'off' ? [] : { severity, ...each }
   })
 
 export function invalid(workload: Workload, errors: readonly FieldError[], config: Config): Assessment {
@@ -65,7 +65,7 @@ export function invalid(workload: Workload, errors: readonly FieldError[], confi
 
 function explain(judgement: Judgement, court: Court): Draft[] {
   const mark = (drafts: Draft[]): Draft[] =>
-    drafts.map((each, index) => (index === 0 && judgement.now.diagnosis ? { ...each, pending: true } : each))
+    drafts.map((each, index) => (index === 0 && judgement.now.diagnosis ? { pending: true, ...each } : each))
   try {
     return [...mark(rulingFindings(judgement)), ...slipFindings(judgement, court)]
   } catch (error) {

@@ -16,10 +16,10 @@ import { barriersOf, checksBut, nodesBut, type Scene } from './scene.js'
 
 const few = 3
 
-function labelNotes(requirement: Requirement, { view: { cluster }, pools }: Outlook): Note[] {
-  const { nodes } = cluster
+function labelNotes(requirement: Requirement, { view, pools }: Outlook): Note[] {
+  const { nodes } = view.cluster
   if (!isEmpty(nodes.matching(requirement))) return []
-  const meant = meantRequirement(requirement, cluster, pools)
+  const meant = meantRequirement(requirement, view, pools)
   const known = nodes.values(requirement.key)
   const values: { value: string; nodes: NodeSet }[] = []
   for (const [value, members] of known) if (values.push({ value, nodes: members.nodes }) >= few) break
@@ -27,7 +27,7 @@ function labelNotes(requirement: Requirement, { view: { cluster }, pools }: Outl
     {
       type: 'values',
       requirement,
-      values: values.map((each) => ({ ...each, nodes: sampleOf(nodes, each.nodes) })),
+      values: values.map((each) => ({ value: each.value, nodes: sampleOf(nodes, each.nodes) })),
       count: known.size,
     },
   ]

@@ -3,6 +3,7 @@ import { applyManifest } from '../cluster/applied.js'
 import type { Cluster } from '../cluster/cluster.js'
 import { unlimited } from '../kube/budget.js'
 import { isWorkloadKind, kindOf, resourceOf, workloadKinds, type WorkloadKind } from '../kube/kinds.js'
+import { nearMiss } from '../kube/near-miss.js'
 import { groupOf, isRecord, type KubeObject } from '../kube/objects.js'
 import type { FieldError } from '../kube/schema-errors.js'
 import { podOf, type Pod } from '../workload/pod.js'
@@ -21,10 +22,15 @@ export interface ManifestOptions extends Pick<Request, 'showNodes' | 'verbose'> 
 const builtInGroups = ['', 'apps', 'batch', 'extensions']
 const kindsByLowerCase = new Map<string, WorkloadKind>(workloadKinds.map((kind) => [kind.toLowerCase(), kind]))
 
-/** The workload that the object is meant to be. `extensions/v1beta1` or `kind: deployment` is an error, not another kind. */
+/** The workload that the object is meant to be. `extensions/v1beta1` or `kind: Deploymnet` is an error, not another kind. */
 export function intendedKind({ kind, apiVersion }: KubeObject): WorkloadKind | undefined {
-  const builtIn = typeof apiVersion !== 'string' || builtInGroups.includes(groupOf(apiVersion))
-  return builtIn && typeof kind === 'string' ? kindsByLowerCase.get(kind.toLowerCase()) : undefined
+  const group = typeof apiVersion === 'string' ? groupOf(apiVersion) : ''
+  if (typeof kind !== 'string' || !builtInGroups.includes(group)) return undefined
+  const typed = kind.normalize('NFKC').toLowerCase()
+  return (
+    kindsByLowerCase.get(typed) ??
+    (group === '' ? undefined : kindsByLowerCase.get(nearMiss(typed, kindsByLowerCase.keys()) ?? ''))
+  )
 }
 
 const inNamespace = <T extends KubeObject>(object: T, namespace: string | undefined): T =>

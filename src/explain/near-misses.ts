@@ -4,6 +4,7 @@ import type { Pool } from '../cluster/pools/pool.js'
 import { isControlPlaneKey } from '../kube/labels.js'
 import { nearMiss } from '../kube/near-miss.js'
 import type { Requirement, Taint, Toleration } from '../kube/objects.js'
+import type { Context } from '../verdict/views.js'
 import type { ClusterNote } from './finding.js'
 
 const declaredBy = (pools: readonly Pool[]): Requirement[] =>
@@ -12,11 +13,13 @@ const declaredBy = (pools: readonly Pool[]): Requirement[] =>
 /** The requirement as it was probably meant, if it asks for a key or value that no node or pool has. */
 export function meantRequirement(
   requirement: Requirement,
-  { nodes }: Cluster,
+  { cluster: { nodes }, budget }: Context,
   pools: readonly Pool[],
 ): Requirement | undefined {
   const { operator, values = [] } = requirement
-  if (operator === 'NotIn' || operator === 'DoesNotExist' || !isEmpty(nodes.matching(requirement))) return undefined
+  // Nobody slips on every value of a long list, and each costs a pass over what may be 5,000 hostnames.
+  if (operator === 'NotIn' || operator === 'DoesNotExist' || values.length > 3 || !isEmpty(nodes.matching(requirement)))
+    return undefined
   const declared = declaredBy(pools)
   const exists = nodes.values(requirement.key).size > 0 || declared.some((each) => each.key === requirement.key)
   const key = exists
@@ -29,7 +32,7 @@ export function meantRequirement(
   ]
   const meant =
     operator === 'In'
-      ? values.map((value) => (known.includes(value) ? value : (nearMiss(value, known) ?? value)))
+      ? values.map((value) => (known.includes(value) ? value : (nearMiss(value, known, budget) ?? value)))
       : values
   if (exists && meant.every((value, index) => value === values[index])) return undefined
   return { ...requirement, key, ...(meant.length > 0 && { values: meant }) }

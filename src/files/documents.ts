@@ -40,12 +40,14 @@ function describe(error: unknown, { text, line }: Chunk): Omit<FileError, 'file'
   if (error instanceof TooLarge)
     return { line, message: `this document is past a limit once its aliases are expanded: ${error.message}` }
   if (!(error instanceof YAMLException) && !(error instanceof OddKey)) throw error
-  const pasted = text.search(/^ *\u00a0/m)
+  const pasted = text.search(/(^ *|[:-])\u00a0/m)
   if (pasted >= 0)
     return {
       line: at(pasted),
-      message: 'this line is indented with no-break spaces, as text copied from a web page can be; use plain spaces',
+      message: 'this line has no-break spaces, as text copied from a web page can be; use plain spaces',
     }
+  const fence = text.search(/^```/m)
+  if (fence >= 0) return { line: at(fence), message: 'this is a Markdown fence, which is not YAML; remove it' }
   const marked = error instanceof YAMLException ? error.mark.line : undefined
   const nearby =
     marked === undefined

@@ -31,11 +31,20 @@ const comparisons = new Map<string, (value: bigint, bound: bigint) => boolean>([
 
 export const isComparison = (operator: string): boolean => comparisons.has(operator)
 
+// A list of thousands of hostnames may be asked about each value of another such list.
+const longLists = new WeakMap<readonly string[], Set<string>>()
+
+function lists(values: readonly string[], value: string): boolean {
+  if (values.length <= 32) return values.includes(value)
+  if (!longLists.has(values)) longLists.set(values, new Set(values))
+  return longLists.get(values)?.has(value) ?? false
+}
+
 /** Whether a label's value, or its absence, meets the requirement. */
 export function accepts({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   if (value === undefined) return operator === 'NotIn' || operator === 'DoesNotExist'
-  if (operator === 'In') return values.includes(value)
-  if (operator === 'NotIn') return !values.includes(value)
+  if (operator === 'In') return lists(values, value)
+  if (operator === 'NotIn') return !lists(values, value)
   if (operator === 'Exists') return true
   const [number, bound] = [toInteger(value), toInteger(values[0])]
   return number !== undefined && bound !== undefined && comparisons.get(operator)?.(number, bound) === true

@@ -1,5 +1,7 @@
 import { distance } from 'fastest-levenshtein'
 
+import { unlimited } from './budget.js'
+
 const sorted = (text: string): string => text.split('').sort().join('')
 const lastPart = (key: string): string => key.slice(key.lastIndexOf('/') + 1)
 
@@ -20,11 +22,12 @@ function slips(typed: string, known: string): number {
 }
 
 /** The known name that `typed` is most likely a slip for. */
-export function nearMiss(typed: string, known: Iterable<string>): string | undefined {
+export function nearMiss(typed: string, known: Iterable<string>, budget = unlimited): string | undefined {
   if (typed.length > 320) return undefined
   let best: string | undefined
   let fewest = Infinity
   for (const name of known) {
+    budget()
     // People get the start of a word right, so `sdd` is `ssd` and not `hdd`.
     const count = name === typed ? Infinity : slips(typed, name) + (name[0] === typed[0] ? 0 : 0.5)
     if (count < fewest || (count === fewest && best !== undefined && name < best)) [best, fewest] = [name, count]

@@ -33,8 +33,10 @@ export function aggregate(spec: PodSpec, requestsOf: (container: Container) => A
   const sidecars: Amounts = new Map()
   const peak: Amounts = new Map()
   for (const container of spec.initContainers) {
-    if (isSidecar(container)) add(sidecars, requestsOf(container))
-    else raise(peak, add(new Map(sidecars), requestsOf(container)))
+    const own = requestsOf(container)
+    // Of a resource that it does not name, an init container adds nothing to the sidecars, and they are in the total.
+    if (isSidecar(container)) add(sidecars, own)
+    else raise(peak, new Map([...own].map(([name, amount]) => [name, amount + (sidecars.get(name) ?? 0n)])))
   }
   return raise(add(total, sidecars), peak)
 }

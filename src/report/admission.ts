@@ -18,7 +18,7 @@ function linesOf(
   return {
     head: `${worded.severity}[${worded.code}]: ${worded.message}`,
     fields: worded.fields,
-    body: bodyOf({ ...worded, schedulerMessage: scheduler }),
+    body: bodyOf({ schedulerMessage: scheduler, notes: worded.notes, help: worded.help }),
   }
 }
 

@@ -143,5 +143,17 @@ export function outlookOf(
     worst = shortOf(together) >= apart ? together : (failing[0] ?? together)
     short = Math.max(apart, shortOf(together))
   }
-  return { ...worst, ...setting, short: mayQueue(pod) && short < wanted ? 0 : short }
+  const [{ checks, nodes, fits, copies, bound }, { view, pools }] = [worst, setting]
+  return {
+    checks,
+    nodes,
+    fits,
+    copies,
+    bound,
+    wanted: worst.wanted,
+    pod,
+    view,
+    pools,
+    short: mayQueue(pod) && short < wanted ? 0 : short,
+  }
 }

@@ -1,6 +1,6 @@
 // At admission, only a request that would make new stuck pods is held against it.
-import { isDeepStrictEqual } from 'node:util'
 import { selectionOf, type Residents } from '../cluster/resident.js'
+import { isRecord } from '../kube/objects.js'
 import { revisionKeys } from '../workload/controllers.js'
 import { podOf, type Pod } from '../workload/pod.js'
 import { isRolling, isSettled, mustSurge } from '../workload/strategy.js'
@@ -18,9 +18,19 @@ export interface Update {
   starts: boolean
 }
 
+/** On a template of 3 MiB, Node.js's own deep comparison takes longer than a whole review may. A null field is absent. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => isSame(item, b[index]))
+  if (!isRecord(a) || !isRecord(b)) return a === b
+  for (const key in a) if (!isSame(a[key], b[key])) return false
+  for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false
+  return true
+}
+
 /** Undefined for an update that makes no pod: scaling down, labels, finalizers. */
 export function updateOf(before: Workload, after: Workload): Update | undefined {
-  const templateChanged = !isDeepStrictEqual(before.template, after.template)
+  const templateChanged = !isSame(before.template, after.template)
   const starts = before.idle !== undefined && after.idle === undefined
   return templateChanged || starts || after.replicas > before.replicas ? { before, templateChanged, starts } : undefined
 }

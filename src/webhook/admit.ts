@@ -99,10 +99,8 @@ function respond(
   const { assessment, mode } = examination
   const auditAnnotations = record(request, assessment, mode, admitter)
   if (!auditAnnotations || mode === 'audit') return { uid, allowed: true, auditAnnotations }
-  const answer = (details: boolean): AdmissionResponse => ({
-    ...deliver(uid, assessment, mode === 'enforce' && hasErrors(assessment), details),
-    auditAnnotations,
-  })
+  const answer = (details: boolean): AdmissionResponse =>
+    Object.assign(deliver(uid, assessment, mode === 'enforce' && hasErrors(assessment), details), { auditAnnotations })
   const { details } = admitter.cluster.config
   return details === 'authorized' && admitter.mayListNodes
     ? admitter.mayListNodes(request.userInfo ?? {}).then(answer)

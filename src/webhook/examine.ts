@@ -27,9 +27,9 @@ export interface Examiner {
 }
 
 /** The budget leaves room within 50 ms for the step under way, and for wording the answer. */
-const budgetMs = 35
-/** About a hundred times a large real pod's placement fields. It bounds the steps that do not look at the clock. */
-const mostValues = 30_000
+const budgetMs = 30
+/** Room to list every node of the largest cluster twice. It bounds the steps that do not look at the clock. */
+const mostValues = 12_000
 
 const exempt: Examination = { outcome: 'exempt' }
 

@@ -72,7 +72,7 @@ export async function runServer({
   // A log reader that falls behind loses lines; it does not hold up reviews.
   const log = pino(
     { base: null, formatters: { level: (level) => ({ level }) } },
-    destination({ sync: false, maxLength: 8 * 2 ** 20 }),
+    destination({ sync: false, minLength: 8192, periodicFlush: 100, maxLength: 8 * 2 ** 20 }),
   )
   const [stopping, stopped] = [new AbortController(), new AbortController()]
   setMaxListeners(0, stopping.signal, stopped.signal)

@@ -33,7 +33,7 @@ export function podLabels(workload: Workload): Labels {
   const { kind, name, labels } = workload
   switch (kind) {
     case 'Deployment':
-      return { ...labels, 'pod-template-hash': FRESH }
+      return { 'pod-template-hash': FRESH, ...labels }
     case 'DaemonSet':
       return { ...labels, 'controller-revision-hash': FRESH, 'pod-template-generation': FRESH }
     case 'StatefulSet': {

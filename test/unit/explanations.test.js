@@ -164,6 +164,15 @@ test('it stays short on 5,000 nodes', () => {
     expect(wordsOf(lintOne(deployment(spec), cluster)).length).toBeLessThan(1000)
 })
 
+test('a long list of values is not searched for slips', () => {
+  const names = ['worker-3', 'worker-4', 'worker-5', 'worker-6']
+  const hint = (...values) =>
+    wordsOf(lintOne(deployment(needs(expression('kubernetes.io/hostname', 'In', ...values))), ssd)).includes(
+      'is close to',
+    )
+  expect([hint(names[0]), hint(...names)]).toEqual([true, false])
+})
+
 test('a denial on a Karpenter cluster says to apply the pool first', async () => {
   const { status } = await webhookOf([...ssd, nodePool('default')]).review(
     deployment({ nodeSelector: { pool: 'later' } }),

@@ -71,6 +71,7 @@ describe('what cannot be read is named, and the rest is still checked', () => {
     ['a tab', 'a:\n\tb: 1', 10, 'tab'],
     ['text after a separator', 'a: 1\n--- {a: 1}', 10, 'only a comment may follow ---'],
     ['no-break spaces', podText('').replaceAll('  ', '\u00a0\u00a0'), 12, 'no-break spaces'],
+    ['a Markdown fence', '```yaml\na: 1\n```', 9, 'Markdown fence'],
     ['a Helm action', 'kind: Pod\n{{- if .Values.x }}\na: 1\n{{- end }}', 10, 'render it first'],
     ['a Helm value', 'kind: Pod\nmetadata:\n  name: {{ .Release.Name }}', 11, 'render it first'],
     ['a missing kind', 'apiVersion: apps/v1\nKind: Deployment', 9, 'has an apiVersion and no kind'],
@@ -106,6 +107,7 @@ describe('what cannot be read is named, and the rest is still checked', () => {
   test.each([
     ['extensions/v1beta1', 'Deployment'],
     ['apps/v1', 'deployment'],
+    ['apps/v1', 'Deploymnet'],
     [undefined, 'Deployment'],
   ])('%s %s is an error, not another kind', (apiVersion, kind) => {
     expect(lint([{ ...deployment(), apiVersion, kind }], cluster).results).toMatchObject([

@@ -61,7 +61,7 @@ export const isSatisfiable = (requirements: readonly Requirement[]): boolean =>
 export function highest(requirements: readonly Requirement[], read: (value: string) => number = Number): number {
   const values = possibleValues(requirements)
   if (values !== 'any')
-    return values.length === 0 ? Infinity : Math.max(...values.map((value) => read(value) || Infinity))
+    return values.length === 0 ? Infinity : values.reduce((most, value) => Math.max(most, read(value) || Infinity), 0)
   const upper = requirements.filter(({ operator }) => operator === 'Lt' || operator === 'Lte')
   return Math.min(...upper.map(({ operator, values: [bound] = [] }) => Number(bound) - Number(operator === 'Lt')))
 }

@@ -25,7 +25,7 @@ export function respellings({ outlook: { pod, view, pools } }: Scene, { cause }:
   const { cluster } = view
   if (isFromRuntimeClass(pod, cause)) return []
   if (cause.kind === 'topologyKey') {
-    const meant = meantRequirement(exists(cause.key), cluster, pools)
+    const meant = meantRequirement(exists(cause.key), view, pools)
     return meant ? [[set([...specPath, ...cause.at], meant.key)]] : []
   }
   const typed =
@@ -43,7 +43,7 @@ export function respellings({ outlook: { pod, view, pools } }: Scene, { cause }:
   return requirementsIn(cause)
     .slice(0, 8)
     .flatMap(({ requirement, at }) => {
-      const meant = meantRequirement(requirement, cluster, pools)
+      const meant = meantRequirement(requirement, view, pools)
       return meant ? [rewrite(specPath, at, requirement, meant)] : []
     })
 }

@@ -1,6 +1,6 @@
 // TaintToleration, 1.34.0: spec.tolerations against NoSchedule and NoExecute taints.
 import type { NodeTaint } from '../../cluster/node-facts.js'
-import { and, without, type NodeSet } from '../../cluster/node-set.js'
+import { and, emptyLike, noNodes, without, type NodeSet } from '../../cluster/node-set.js'
 import { blocks, isTolerated } from '../../kube/taints.js'
 import type { Pod } from '../../workload/pod.js'
 import type { Filter } from '../check.js'
@@ -18,12 +18,12 @@ export const bars = (taint: NodeTaint, pod: Tolerant, passes: View['passes']): b
   !passes(taint)
 
 export function taintedNodes(pod: Tolerant, view: View, passes = view.passes): NodeSet {
-  const barred: number[] = []
+  let barred: number[] | undefined
   for (const { taints, members } of view.cluster.nodes.taintGroups.values()) {
     view.budget()
-    if (taints.some((taint) => bars(taint, pod, passes))) members.addTo(barred)
+    if (taints.some((taint) => bars(taint, pod, passes))) members.addTo((barred ??= emptyLike(view.cluster.nodes.all)))
   }
-  return barred
+  return barred ?? noNodes
 }
 
 export const taintToleration: Filter = (pod, view) => {
