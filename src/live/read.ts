@@ -5,7 +5,8 @@ import { isWorkloadKind, resourceOf, type Kind } from '../kube/kinds.js'
 import type { KubeObject } from '../kube/objects.js'
 import type { Inventory } from '../workload/inventory.js'
 import { statusOf, type Api, type Call } from './api.js'
-import { discover, list } from './list.js'
+import { discover } from './discovery.js'
+import { list } from './list.js'
 
 export type Outcome = 'read' | 'absent' | 'forbidden'
 

@@ -25,7 +25,7 @@ const watchSeconds = (): number => 15 + Math.floor(Math.random() * 6)
 const graceMs = 5000
 /** A resumed watch first replays what was missed, or says that it cannot. */
 const catchUpMs = 500
-const absentMs = 3000
+const absentMs = 2000
 const forbiddenMs = 5000
 
 /** Short enough to be back within 10 s of the API server. Each replica has about 25 of these. */

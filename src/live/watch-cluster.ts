@@ -1,7 +1,7 @@
 import { keyOf, type Cluster } from '../cluster/cluster.js'
 import { modelKinds, resourceOf, type Kind } from '../kube/kinds.js'
 import type { Api } from './api.js'
-import { discover } from './list.js'
+import { discover } from './discovery.js'
 import { Reflector, type Mirror } from './reflector.js'
 
 export interface Log {

@@ -5,6 +5,7 @@ import type { UserInfo } from '../live/access.js'
 import type { Log } from '../live/watch-cluster.js'
 import { denialText, warningLines } from '../report/admission.js'
 import { clip, plain } from '../report/plain.js'
+import type { Doubt } from '../verdict/doubts.js'
 import { examine, type Examination, type Examiner } from './examine.js'
 import type { Metrics } from './metrics.js'
 import type { AdmissionRequest, AdmissionResponse } from './review.js'
@@ -26,6 +27,10 @@ const unjudged = {
 
 const hasErrors = ({ findings }: Assessment): boolean => findings.some(({ severity }) => severity === 'error')
 
+/** These doubts are named after a resource or a label of the manifest, which the log must not hold. */
+const fromManifest: Doubt['source'][] = ['device', 'labeller', 'resource-taint']
+const loggable = ({ source, name }: Doubt): string => (fromManifest.includes(source) ? source : `${source} ${name}`)
+
 function record(
   request: AdmissionRequest,
   assessment: Assessment,
@@ -42,14 +47,7 @@ function record(
   metrics.judged(assessment, decision)
   if (findings.length === 0) return undefined
   const codes = [...new Set(findings.map(({ code }) => code))].join(',')
-  const doubted =
-    doubts.length > 0
-      ? doubts
-          .slice(0, 5)
-          .map(({ source, name: each }) =>
-            `${source} ${source === 'device' || source === 'labeller' || source === 'resource-taint' ? '' : each}`.trim(),
-          )
-      : undefined
+  const doubted = doubts.length > 0 ? doubts.slice(0, 5).map(loggable) : undefined
   log.info(
     {
       uid: request.uid,
