@@ -89,3 +89,16 @@ test("the GitHub Action's steps build podfit and annotate a stuck workload", asy
     { code: 1, stdout: expect.stringMatching(/^::error file=examples\/stuck.yaml,line=16,[^]*2 workloads/) },
   ])
 })
+
+test('the pre-commit hook works once installed as pre-commit installs it', async () => {
+  const [{ entry }] = parse(readFileSync(join(source, '.pre-commit-hooks.yaml'), 'utf8'))
+  const prefix = scratch()
+  await must(prefix, 'npm', 'install', '--global', '--install-links', '--prefix', prefix, `git+file://${source}`)
+  const [name, ...args] = entry.split(' ')
+  const result = await run(
+    join(prefix, 'bin', name),
+    [...args, '--cluster', 'examples/cluster.yaml', 'examples/stuck.yaml', 'examples/podfit.yaml'],
+    { cwd: root },
+  )
+  expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining('error[selector-conflict]') })
+})
