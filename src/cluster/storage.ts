@@ -43,12 +43,15 @@ const volumeSize = (volume: PersistentVolume): bigint => toMilli(volume.spec?.ca
 const unboundVolumes = derived(['PersistentVolume'], (cluster) =>
   cluster
     .list('PersistentVolume')
-    .filter(
-      ({ metadata, status }) =>
-        !metadata?.deletionTimestamp && status?.phase !== 'Bound' && status?.phase !== 'Released',
-    )
+    .filter(({ metadata, status }) => !metadata?.deletionTimestamp && status?.phase !== 'Bound')
     .sort((a, b) => Number(volumeSize(a) - volumeSize(b))),
 )
+
+/** A uid tells the claim from an earlier one of the same name. The volume's phase plays no part. */
+function isReservedFor({ spec }: PersistentVolume, claim: PersistentVolumeClaim): boolean {
+  const { name, namespace, uid } = spec?.claimRef ?? {}
+  return name === nameOf(claim) && namespace === namespaceOf(claim) && (!uid || uid === claim.metadata?.uid)
+}
 
 /** The volumes that a delayed claim could be bound to: one reserved for it, then the free ones, smallest first. */
 export function matchingVolumes(claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
@@ -67,9 +70,7 @@ export function matchingVolumes(claim: PersistentVolumeClaim, cluster: Cluster):
       (volume.spec?.volumeAttributesClassName ?? '') === volumeAttributesClassName &&
       accessModes.every((mode) => volume.spec?.accessModes?.includes(mode)),
   )
-  const reserved = suitable.find(
-    ({ spec }) => spec?.claimRef?.name === nameOf(claim) && spec.claimRef.namespace === namespaceOf(claim),
-  )
+  const reserved = suitable.find((volume) => isReservedFor(volume, claim))
   // A volume that comes with the manifests has no status yet.
   const free = suitable.filter(
     ({ spec, status, metadata }) =>

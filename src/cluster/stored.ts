@@ -12,7 +12,7 @@ export interface LimitRangeItem {
 export interface PersistentVolume extends k.KubeObject {
   spec?: Omit<k.ClaimSpec, 'resources' | 'selector' | 'volumeName'> & {
     capacity?: k.ResourceList
-    claimRef?: { namespace?: string; name?: string }
+    claimRef?: { namespace?: string; name?: string; uid?: string }
     csi?: { driver: string }
     nodeAffinity?: { required?: { nodeSelectorTerms?: k.NodeSelectorTerm[] } }
   }

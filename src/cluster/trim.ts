@@ -120,11 +120,16 @@ const masks: Record<Kind, Record<string, Mask>> = {
   },
   PersistentVolume: {
     metadata,
-    spec: { ...claimSpec, ...fields('capacity nodeAffinity'), claimRef: named, csi: fields('driver') },
+    spec: {
+      ...claimSpec,
+      ...fields('capacity nodeAffinity'),
+      claimRef: { ...named, uid: true },
+      csi: fields('driver'),
+    },
     status: fields('phase'),
   },
   PersistentVolumeClaim: {
-    metadata: { ...named, deletionTimestamp: true, annotations },
+    metadata: { ...named, ...fields('uid deletionTimestamp'), annotations },
     spec: claimSpec,
     status: fields('phase'),
   },

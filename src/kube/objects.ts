@@ -15,6 +15,7 @@ export interface OwnerReference {
 
 export interface ObjectMeta {
   name?: string
+  uid?: string
   generateName?: string
   namespace?: string
   labels?: Labels

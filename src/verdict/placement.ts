@@ -19,8 +19,8 @@ export interface Placement {
 /** Far above the 150,000 pods that Kubernetes supports; it only stops a node that claims room for billions. */
 const mostSteps = 2_000_000
 
-function firstOpen(open: NodeSet, closed: readonly NodeSet[]): number {
-  for (let index = 0; index < open.length; index++) {
+function firstOpen(open: NodeSet, closed: readonly NodeSet[], from: number): number {
+  for (let index = from; index < open.length; index++) {
     let word = open[index] ?? 0
     for (let each = 0; word !== 0 && each < closed.length; each++) word &= ~(closed[each]?.[index] ?? 0)
     if (word !== 0) return (index << 5) | lowestBit(word)
@@ -33,7 +33,10 @@ class Filler {
   private readonly metered: Check[] = []
   private readonly closed: NodeSet[] = []
   private open: number[]
+  private firstWord = 0
   private misses = 0
+  private room = 0
+  private tightest: Check | undefined
 
   constructor(
     private readonly checks: readonly Check[],
@@ -55,9 +58,11 @@ class Filler {
     for (let step = 0; left > 0 && step < mostSteps; step++) {
       const slot = this.next()
       if (slot < 0) break
-      const count = Math.min(left, this.roomAt(slot))
+      const count = Math.min(left, this.room)
       this.bySlot.set(slot, (this.bySlot.get(slot) ?? 0) + count)
       for (const check of this.checks) check.assume?.(slot, count)
+      // A check that keeps no state of its own never gives room back.
+      if (count === this.room && !this.tightest?.assume) put(this.open, slot, false)
       left -= count
     }
     return wanted - left
@@ -67,25 +72,33 @@ class Filler {
   next(): number {
     for (;;) {
       this.view.budget()
-      const slot = firstOpen(this.open, this.closed)
-      if (slot < 0) return slot
-      const placed = this.bySlot.get(slot) ?? 0
-      const scarce = this.metered.find(({ room }) => (room?.(slot, placed) ?? 1) < 1)
-      if (!scarce) return slot
+      while (this.open[this.firstWord] === 0) this.firstWord++
+      const slot = firstOpen(this.open, this.closed, this.firstWord)
+      if (slot < 0 || this.measure(slot) >= 1) return slot
       put(this.open, slot, false)
       // On a crowded cluster, one sweep is quicker than meeting each full node in turn.
-      if (placed === 0 && ++this.misses % 8 === 0) this.open = scarce.narrow(this.open).slice()
+      if (this.tightest && !this.bySlot.has(slot) && ++this.misses % 8 === 0)
+        this.open = this.tightest.narrow(this.open).slice()
     }
   }
 
-  roomAt(slot: number): number {
+  /** Returns the node's room, and keeps it along with the check that sets it. */
+  private measure(slot: number): number {
     const placed = this.bySlot.get(slot) ?? 0
-    return this.metered.reduce((least, { room }) => Math.min(least, room?.(slot, placed) ?? least), Infinity)
+    this.room = Infinity
+    for (const check of this.metered) {
+      const room = check.room?.(slot, placed) ?? Infinity
+      if (room >= this.room) continue
+      this.room = room
+      this.tightest = check
+      if (room < 1) break
+    }
+    return this.room
   }
 
   /** The scheduler prefers an empty node, which matters where the first pod decides for the rest. */
   startWithRoomiest(): void {
-    const ranked = slotsOf(narrowAll(this.checks, this.open)).map((slot) => [slot, this.roomAt(slot)] as const)
+    const ranked = slotsOf(narrowAll(this.checks, this.open)).map((slot) => [slot, this.measure(slot)] as const)
     const [roomiest] = ranked.sort((a, b) => b[1] - a[1])
     if (roomiest)
       for (const { cause, assume } of this.checks) if (cause.kind === 'podAffinity') assume?.(roomiest[0], 0)

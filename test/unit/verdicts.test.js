@@ -25,6 +25,7 @@ import {
   spread,
   storageClass,
   taint,
+  volume,
   workers,
   workload,
   ZONE,
@@ -390,6 +391,23 @@ const rows = {
       'a local volume that is not there yet',
       deployment(mounts('data')),
       [...two, claim('data', 'local'), storageClass('local', { provisioner: 'kubernetes.io/no-provisioner' })],
+      'volume-pending',
+    ],
+    [
+      'a volume that an earlier claim of the same name released',
+      deployment(mounts('data')),
+      [
+        ...two,
+        claim('data', 'local'),
+        storageClass('local', { provisioner: 'kubernetes.io/no-provisioner' }),
+        {
+          ...volume('old', undefined, {
+            storageClassName: 'local',
+            claimRef: { namespace: 'default', name: 'data', uid: 'earlier' },
+          }),
+          status: { phase: 'Released' },
+        },
+      ],
       'volume-pending',
     ],
     ['a RuntimeClass that may bring a toleration', deployment({ runtimeClassName: 'later' }), tainted, 'missing-class'],
