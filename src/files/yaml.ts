@@ -9,7 +9,7 @@ const words = new Map([
   ...spelling('y Y yes Yes YES on On ON true True TRUE', true),
   ...spelling('n N no No NO off Off OFF false False FALSE', false),
 ])
-const numeric = /^[-+.\d][-+.\da-fA-FxXoO_]*$/
+export const numeric = /^[-+.\d][-+.\da-fA-FxXoO_]*$/
 const integer = /^([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+)$/
 const float = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/
 

@@ -1,8 +1,8 @@
-import { Document } from 'yaml'
 import { isAutoscaler } from '../cluster/autoscaler-status.js'
 import { keyOf } from '../cluster/cluster.js'
 import { SNAPSHOT_API, SNAPSHOT_FORMAT, type SnapshotHeader } from '../cluster/snapshot.js'
 import { trim } from '../cluster/trim.js'
+import { toYaml } from '../files/write-yaml.js'
 import { allKinds, isWorkloadKind, type Kind } from '../kube/kinds.js'
 import { controllerOf, type KubeObject } from '../kube/objects.js'
 import type { Api } from './api.js'
@@ -13,10 +13,6 @@ export interface Snapshot {
   /** YAML, the header's first. */
   documents: string[]
 }
-
-// YAML 1.1, so that `yes` and `010` are quoted as kubectl needs.
-const toYaml = (value: unknown): string =>
-  `---\n${new Document(value, { version: '1.1', aliasDuplicateObjects: false }).toString({ lineWidth: 0, directives: false })}`
 
 const metadataOnly = { headers: { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' } }
 

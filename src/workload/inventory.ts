@@ -1,4 +1,3 @@
-import { nodeNameOf } from '../cluster/resident.js'
 import type { WorkloadKind } from '../kube/kinds.js'
 import {
   controllerOf,
@@ -25,37 +24,62 @@ export interface StoredWorkload {
   pods: StoredPod[]
 }
 
+interface Controller {
+  kind: WorkloadKind
+  object: KubeObject
+  pods: StoredPod[]
+}
+
+/** It shares what it has in common with its sibling: 150,000 copies would cost more to keep than to read. */
+function toStored(pod: PodObject, sibling?: StoredPod): StoredPod {
+  const share = <T>(own: T, other: T | undefined): T =>
+    other && JSON.stringify(own) === JSON.stringify(other) ? other : own
+  return {
+    name: nameOf(pod),
+    node: pod.spec?.nodeName || undefined,
+    labels: share(pod.metadata?.labels, sibling?.labels),
+    tolerations: share<readonly Toleration[]>(pod.spec?.tolerations ?? [], sibling?.tolerations),
+  }
+}
+
 /** The cluster's workloads, each under its top owner that podfit knows. */
 export class Inventory {
-  private readonly controllers = new Map<string, { kind: WorkloadKind; object: KubeObject }>()
-  private readonly pods: PodObject[] = []
+  private readonly controllers = new Map<string, Controller>()
+  /** Pods whose controller has not come yet, or never will. */
+  private orphans: PodObject[] = []
 
   add(kind: WorkloadKind, object: KubeObject): void {
-    if (kind !== 'Pod') this.controllers.set(ownerKey(kind, namespaceOf(object), nameOf(object)), { kind, object })
+    if (kind !== 'Pod') {
+      const key = ownerKey(kind, namespaceOf(object), nameOf(object))
+      this.controllers.set(key, { kind, object, pods: this.controllers.get(key)?.pods ?? [] })
+      return
+    }
     // The kubelet owns a mirror pod, and a pod that has ended or is ending needs no node.
-    else if (!isMirrorPod(object) && !object.metadata?.deletionTimestamp && !toWorkload(kind, object, true).idle)
-      this.pods.push(object)
+    const matters = !isMirrorPod(object) && !object.metadata?.deletionTimestamp && !toWorkload(kind, object, true).idle
+    if (matters && !this.adopt(object)) this.orphans.push(object)
   }
 
   workloads(): StoredWorkload[] {
+    this.orphans = this.orphans.filter((pod) => !this.adopt(pod))
     const tops = new Map<string, StoredWorkload>()
-    for (const [key, { kind, object }] of this.controllers) {
-      if (this.topOf(key) === key) tops.set(key, { workload: toWorkload(kind, object, true), pods: [] })
+    for (const [key, own] of this.controllers) {
+      const top = this.topOf(key)
+      const { kind, object } = this.controllers.get(top) ?? own
+      const { workload = toWorkload(kind, object, true), pods = [] } = tops.get(top) ?? {}
+      tops.set(top, { workload, pods: pods.concat(own.pods).sort((a, b) => (a.name < b.name ? -1 : 1)) })
     }
-    for (const pod of this.pods) {
-      const node = pod.spec?.nodeName ? nodeNameOf(pod) : undefined
-      const stored = { name: nameOf(pod), node, labels: pod.metadata?.labels, tolerations: pod.spec?.tolerations ?? [] }
-      const owner = ownersOf(pod).findLast((key) => this.controllers.has(key))
-      const top = owner === undefined ? undefined : tops.get(this.topOf(owner))
-      if (top) top.pods.push(stored)
+    for (const pod of this.orphans) {
       // The scheduler wrote `nodeName`; the question is whether it could do so again.
-      else
-        tops.set(ownerKey('Pod', namespaceOf(pod), stored.name), {
-          workload: toWorkload('Pod', { ...pod, spec: { ...pod.spec, nodeName: undefined } as object }, true),
-          pods: [stored],
-        })
+      const workload = toWorkload('Pod', { ...pod, spec: { ...pod.spec, nodeName: undefined } as object }, true)
+      tops.set(ownerKey('Pod', workload.namespace, workload.name), { workload, pods: [toStored(pod)] })
     }
     return [...tops].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, stored]) => stored)
+  }
+
+  private adopt(pod: PodObject): boolean {
+    const owner = this.controllers.get(ownersOf(pod).findLast((key) => this.controllers.has(key)) ?? '')
+    owner?.pods.push(toStored(pod, owner.pods.at(-1)))
+    return owner !== undefined
   }
 
   private topOf(key: string, depth = 0): string {

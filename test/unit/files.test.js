@@ -1,5 +1,7 @@
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { documentsOf } from '../../src/files/documents.ts'
+import { toYaml } from '../../src/files/write-yaml.ts'
 import { lint } from '../../src/index.ts'
 import { deployment, workers } from '../support/objects.js'
 
@@ -181,4 +183,19 @@ describe('cluster files', () => {
     expect(report.results.map(({ verdict }) => verdict)).toEqual(['waits', 'unknown'])
     expect(report.notices).toEqual([expect.stringContaining('judged as empty'), expect.stringMatching(/\d+ days old/)])
   })
+})
+
+test('any label value comes back from a snapshot as the same string', () => {
+  const tricky = fc.oneof(
+    fc.stringMatching(/^[-+.]?[0189][0-9a-fA-FxXoO_.-]{0,4}$/),
+    fc.constantFrom('y', 'Off', 'null', '~', '', '0o10', '0X1F', '1:30', '---', 'a\n--- b'),
+    fc.string(),
+  )
+  fc.assert(
+    fc.property(tricky, (value) => {
+      const object = { apiVersion: 'v1', kind: 'Node', metadata: { labels: { a: value } } }
+      expect(read(toYaml(object)).objects).toEqual([object])
+    }),
+    { seed: 4, numRuns: 3000 },
+  )
 })

@@ -57,6 +57,13 @@ spec:
             {{- else }}
             - --certificate-seconds={{ int64 .Values.tls.lifetimeSeconds }}
             {{- end }}
+          {{- /* Left alone, Node.js would give its heap only half of the container's limit. */}}
+          env:
+            - name: MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef: { resource: limits.memory, divisor: 1Mi }
+            - name: NODE_OPTIONS
+              value: --max-old-space-size=$(MEMORY_LIMIT)
           ports:
             - name: https
               containerPort: {{ .Values.port }}

@@ -10,7 +10,7 @@ function uriOf(file: string): string {
   if (isAbsolute(file) && path.startsWith('..')) return pathToFileURL(file).href
   return path
     .split(sep)
-    .map((part) => encodeURIComponent(Buffer.from(part).toString()))
+    .map((part) => encodeURIComponent(part.toWellFormed()))
     .join('/')
 }
 
