@@ -31,6 +31,8 @@ export class Cluster {
   readonly newNodePools = new Set<string>()
   /** Nodes that `whatif` changed, as they were: their group can still make more like them. */
   readonly formerNodes: NodeFacts[] = []
+  /** The API server's version, such as `v1.33.2`. A plain file does not tell it. */
+  serverVersion: string | undefined
   /** False for a plain file that says nothing of storage. */
   knowsVolumes = true
 
@@ -90,6 +92,11 @@ export class Cluster {
     ...this.get('Namespace', name)?.metadata?.labels,
     'kubernetes.io/metadata.name': name,
   })
+
+  /** Whether the cluster is known to be older than Kubernetes 1.`minor`. */
+  predates(minor: number): boolean {
+    return Number(/^v1\.(\d+)/.exec(this.serverVersion ?? '')?.[1]) < minor
+  }
 
   /** Grows whenever an object of these kinds changes. For Pod, only whether an autoscaler runs counts. */
   revision(kinds: readonly Kind[]): number {

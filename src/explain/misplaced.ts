@@ -1,4 +1,4 @@
-// Placement fields that are misspelt or at the wrong depth. kubectl refuses them; Helm drops them, and deploys.
+// Placement fields that are misspelt or at the wrong depth. kubectl refuses them; a less strict client deploys without them.
 import { nearMiss } from '../kube/near-miss.js'
 import { isRecord, type Path } from '../kube/objects.js'
 import { valueAt, type FieldError } from '../kube/schema-errors.js'

@@ -2,7 +2,7 @@
 import { and, intersects } from '../cluster/node-set.js'
 import { supplyOf } from '../cluster/pools/supply.js'
 import { requirementsOf } from '../kube/labels.js'
-import type { Path, ResourceRequirements } from '../kube/objects.js'
+import type { Path, Quantity, ResourceRequirements } from '../kube/objects.js'
 import { toMilli } from '../kube/quantity.js'
 import { formatPath, valueAt } from '../kube/schema-errors.js'
 import { secondsToEviction, tolerates } from '../kube/taints.js'
@@ -29,7 +29,10 @@ function checked(workload: Workload, edits: Edit[], context: Context): Fix[] {
 }
 
 /** kubectl prints 1.2Gi as 1288490188800m, which is no slip. No program runs in under 100 kB. */
-const tooFewMilli = 100_000_000n
+function isTiny(memory: Quantity | undefined): boolean {
+  const milli = memory === undefined ? 0n : toMilli(memory)
+  return milli > 0n && milli < 100_000_000n
+}
 
 function wrongUnit(
   workload: Workload,
@@ -37,11 +40,11 @@ function wrongUnit(
   at: () => Path,
   context: Context,
 ): Draft[] {
-  if (!resources) return []
+  if (!resources || (!isTiny(resources.requests?.memory) && !isTiny(resources.limits?.memory))) return []
   const slips = (['requests', 'limits'] as const).flatMap((side) => {
     const written = String(resources[side]?.memory ?? 0)
     const milli = toMilli(written)
-    const digits = milli > 0n && milli < tooFewMilli ? /^([\d.]+)m?$/.exec(written)?.[1] : undefined
+    const digits = isTiny(written) ? /^([\d.]+)m?$/.exec(written)?.[1] : undefined
     return digits
       ? {
           path: [...at(), side, 'memory'],

@@ -36,6 +36,7 @@ function readHeader(header: SnapshotHeader, loaded: Loaded): void {
     )
   }
   loaded.header = header
+  loaded.cluster.serverVersion = header.serverVersion
   for (const kind of header.forbidden) loaded.cluster.gaps.set(kind, 'forbidden')
   if (header.autoscalerRunning) loaded.cluster.markAutoscaler('snapshot', true)
 }

@@ -1,5 +1,5 @@
-import type { Container, ContainerStatus, PodObject, PodSpec } from './objects.js'
-import { toAmounts, toUnits, type Amounts } from './quantity.js'
+import type { Container, ContainerStatus, PodObject, PodSpec, ResourceList } from './objects.js'
+import { toAmounts, toMilli, toUnits, type Amounts } from './quantity.js'
 
 /** What a pod takes of a node, in the scheduler's units. Zero amounts are left out. */
 export type Requests = ReadonlyMap<string, number>
@@ -24,11 +24,10 @@ function raise(peak: Amounts, other: Amounts): Amounts {
 
 /**
  * The most that the containers need at one time. With sidecar S declared before init container I, and container C,
- * that is max(S + I, S + C).
+ * that is max(S + I, S + C). `requestsOf` must give a new map each time.
  */
 export function aggregate(spec: PodSpec, requestsOf: (container: Container) => Amounts): Amounts {
-  const total: Amounts = new Map()
-  for (const container of spec.containers ?? []) add(total, requestsOf(container))
+  const total = spec.containers?.length ? spec.containers.map(requestsOf).reduce(add) : new Map<string, bigint>()
   if (!spec.initContainers) return total
   const sidecars: Amounts = new Map()
   const peak: Amounts = new Map()
@@ -41,20 +40,26 @@ export function aggregate(spec: PodSpec, requestsOf: (container: Container) => A
   return raise(add(total, sidecars), peak)
 }
 
-/** Pod-level requests replace the containers' aggregate, and the overhead comes on top. */
-export function podRequests(containers: Amounts, podLevel: Amounts, overhead: Amounts): Requests {
-  const total = new Map(containers)
-  for (const [name, amount] of podLevel) if (isPodLevel(name)) total.set(name, amount)
+/** Pod-level requests replace the containers' aggregate, and the overhead comes on top. It works in `containers`. */
+export function podRequests(
+  containers: Amounts,
+  podLevel: Amounts | undefined,
+  overhead: ResourceList | undefined,
+): Requests {
+  if (podLevel) for (const [name, amount] of podLevel) if (isPodLevel(name)) containers.set(name, amount)
+  if (overhead) add(containers, toAmounts(overhead))
   const requests = new Map<string, number>()
-  for (const [name, amount] of add(total, overhead)) if (amount > 0n) requests.set(name, toUnits(name, amount))
+  containers.forEach((amount, name) => {
+    if (amount > 0n) requests.set(name, toUnits(name, amount))
+  })
   return requests.set('pods', 1)
 }
 
 /** A limit stands in for a request that has no key. The API server does this to Pods, never to templates. */
 export function ownRequests({ resources }: Container): Amounts {
   const requests = toAmounts(resources?.requests)
-  if (!resources?.limits) return requests
-  for (const [name, limit] of toAmounts(resources.limits)) if (!requests.has(name)) requests.set(name, limit)
+  const limits = resources?.limits
+  for (const name in limits) if (!requests.has(name)) requests.set(name, toMilli(limits[name] ?? 0))
   return requests
 }
 
@@ -71,5 +76,5 @@ export function placedRequests({ spec = {}, status = {} }: PodObject): Requests 
     const held = raise(toAmounts(actual.resources.requests), toAmounts(actual.allocatedResources))
     return infeasible ? held : raise(held, ownRequests(container))
   })
-  return podRequests(containers, toAmounts(spec.resources?.requests), toAmounts(spec.overhead))
+  return podRequests(containers, spec.resources && toAmounts(spec.resources.requests), spec.overhead)
 }

@@ -38,3 +38,6 @@ export async function discover(
   }
   return undefined
 }
+
+export const serverVersion = async (api: Api, call?: Call): Promise<string> =>
+  (await ask<{ gitVersion: string }>(api, '/version', call))?.gitVersion ?? ''

@@ -5,7 +5,7 @@ import { isWorkloadKind, resourceOf, type Kind } from '../kube/kinds.js'
 import type { KubeObject } from '../kube/objects.js'
 import type { Inventory } from '../workload/inventory.js'
 import { statusOf, type Api, type Call } from './api.js'
-import { discover } from './discovery.js'
+import { discover, serverVersion } from './discovery.js'
 import { list } from './list.js'
 
 export type Outcome = 'read' | 'absent' | 'forbidden'
@@ -46,5 +46,6 @@ export async function readInto(
   }
   // Nodes go in first, as from a snapshot, so that both name the same few nodes in a finding.
   if (kinds.includes('Node')) await read('Node')
+  cluster.serverVersion ??= await serverVersion(api)
   await Promise.all(kinds.filter((kind) => kind !== 'Node').map(read))
 }

@@ -6,6 +6,7 @@ import { toYaml } from '../files/write-yaml.js'
 import { allKinds, isWorkloadKind, type Kind } from '../kube/kinds.js'
 import { controllerOf, type KubeObject } from '../kube/objects.js'
 import type { Api } from './api.js'
+import { serverVersion } from './discovery.js'
 import { readKind } from './read.js'
 
 export interface Snapshot {
@@ -48,6 +49,6 @@ export async function takeSnapshot(
   }
   if (!full)
     await readKind(api, 'Deployment', (object) => (header.autoscalerRunning ||= isAutoscaler(object)), metadataOnly)
-  header.serverVersion = (await api.json<{ gitVersion: string }>('/version')).gitVersion
+  header.serverVersion = await serverVersion(api)
   return { header, documents: [toYaml(header), ...byKind.flat()] }
 }

@@ -1,7 +1,8 @@
 import { keyOf, type Cluster } from '../cluster/cluster.js'
 import { modelKinds, resourceOf, type Kind } from '../kube/kinds.js'
 import type { Api } from './api.js'
-import { discover } from './discovery.js'
+import { discover, serverVersion } from './discovery.js'
+import type { Collection } from './list.js'
 import { Reflector, type Mirror } from './reflector.js'
 
 export interface Log {
@@ -62,11 +63,17 @@ function mirrorOf(cluster: Cluster, kind: Kind, log: Log, settled: () => void): 
 
 /** Keeps the model in step with the API server. The function returned tells whether every kind has had its first answer. */
 export function watchCluster(api: Api, cluster: Cluster, log: Log, signal: AbortSignal): () => boolean {
+  const call = { signal, timeoutMs: 10_000 }
   const unsettled = new Set(modelKinds)
   for (const kind of modelKinds) {
     cluster.gaps.set(kind, 'stale')
     const mirror = mirrorOf(cluster, kind, log, () => unsettled.delete(kind))
-    void new Reflector(api, () => discover(api, resourceOf(kind), { signal, timeoutMs: 10_000 }), mirror, signal).run()
+    const find = async (): Promise<Collection | undefined> => {
+      // An upgrade restarts the API server, which sooner or later makes for a relist.
+      if (kind === 'Node') cluster.serverVersion = await serverVersion(api, call)
+      return discover(api, resourceOf(kind), call)
+    }
+    void new Reflector(api, find, mirror, signal).run()
   }
   return () => unsettled.size === 0
 }

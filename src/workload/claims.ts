@@ -79,6 +79,8 @@ function claimedOrdinals(workload: Workload, cluster: Cluster): number[] {
 
 /** The replicas from `skip` up to `count`, in order, in as few runs as their claims allow. */
 export function runsOf(workload: Workload, cluster: Cluster, count: number, skip = 0): Run[] {
+  if (count > skip && claimTemplates(workload).length === 0)
+    return [{ count: count - skip, claims: claimsOf(workload, cluster) }]
   const runs: Run[] = []
   let next = firstOrdinal(workload) + skip
   const end = firstOrdinal(workload) + count

@@ -68,9 +68,11 @@ const priorityClassOf = (cluster: Cluster, name: string | undefined): Stored['Pr
   name ? (cluster.get('PriorityClass', name) ?? systemClasses.get(name)) : (defaultPriorityClass(cluster) ?? {})
 
 /** With pod-level limits, a missing pod-level request is the containers' own aggregate, or else the limit. */
-function podLevelRequests(spec: PodSpec): Amounts {
-  const requests = toAmounts(spec.resources?.requests)
-  const limits = toAmounts(spec.resources?.limits)
+function podLevelRequests({ spec, admitted }: Workload, cluster: Cluster): Amounts | undefined {
+  // Before 1.34 the API server drops the field by default, so only an object that it has passed surely has it.
+  if (!spec.resources || (!admitted && cluster.predates(34))) return undefined
+  const requests = toAmounts(spec.resources.requests)
+  const limits = toAmounts(spec.resources.limits)
   if (limits.size === 0) return requests
   const fromContainers = [...aggregate(spec, ownRequests)].filter(([name]) => name === 'cpu' || name === 'memory')
   return new Map([...limits, ...fromContainers, ...requests])
@@ -81,6 +83,7 @@ function refusalOf(
   ranges: readonly LimitRange[],
   runtimeClass: Pod['runtimeClass'],
 ): string | undefined {
+  if (!runtimeClass && ranges.length === 0) return undefined
   for (const [key, value] of Object.entries(runtimeClass?.scheduling?.nodeSelector ?? noLabels)) {
     const own = label(spec.nodeSelector, key) ?? value
     if (own !== value)
@@ -158,7 +161,7 @@ export function podOf(workload: Workload, cluster: Cluster, { unread = [], revis
     nodeAffinity: required && (required.nodeSelectorTerms ?? []),
     targets: undefined,
     tolerations: scheduling.tolerations ? tolerations.concat(scheduling.tolerations) : tolerations,
-    requests: podRequests(containers, podLevelRequests(spec), toAmounts(overhead?.podFixed ?? spec.overhead)),
+    requests: podRequests(containers, podLevelRequests(workload, cluster), overhead?.podFixed ?? spec.overhead),
     hostPorts: hostPortsOf(spec),
     disks: disksOf(spec),
     claims: claimsOf(workload, cluster),

@@ -161,7 +161,10 @@ function generateResident(random, index, names, setting) {
       status: { nominatedNodeName: nodeName },
     }
   const made = pod(`resident-${index}`, { ...own, nodeName, terminationGracePeriodSeconds: 3600 }, meta)
-  return { ...made, status: { phase: random.pick('Running', 'Running', 'Running', 'Running', 'Succeeded') } }
+  const phase = random.pick('Running', 'Running', 'Running', 'Running', 'Succeeded')
+  // Only nodeName can give two pods one host port. When one of them ends, the scheduler forgets that the other holds it.
+  if (phase === 'Succeeded') delete made.spec.containers[0].ports
+  return { ...made, status: { phase } }
 }
 
 /** `terminating` are residents that are to be deleted, with nothing to finish them. */

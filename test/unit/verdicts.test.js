@@ -767,6 +767,18 @@ describe('other objects of the same input', () => {
   })
 })
 
+test.each([
+  ['pod-level resources', deployment({ resources: { requests: { cpu: '100' } } })],
+  [
+    "a sidecar's host port",
+    deployment({ initContainers: [{ restartPolicy: 'Always', ports: [{ hostPort: 80 }] }] }, { replicas: 3 }),
+  ],
+])('%s count only from 1.34', (_, made) => {
+  expect(
+    ['v1.33.5-eks-1', 'v1.34.0'].map((serverVersion) => lintOne(made, [header({ serverVersion }), ...two]).verdict),
+  ).toEqual(['fits', 'stuck'])
+})
+
 test('rules change a severity and never the verdict', () => {
   expect(lintOne(deployment(batch), two, { rules: { 'unmatched-selector': 'warning' } })).toMatchObject({
     verdict: 'stuck',

@@ -1,13 +1,14 @@
-// NodePorts, 1.34: host ports of containers and sidecars.
-import { clash } from '../../kube/host-ports.js'
+// NodePorts, 1.34: host ports of containers and, since that version, of sidecars.
+import { clash, type HostPort } from '../../kube/host-ports.js'
 import type { Filter } from '../check.js'
 import { heldCheck, nodesOf, present } from '../residents.js'
 
-export const nodePorts: Filter = (pod, view) =>
-  pod.hostPorts.map((port) => {
+export const nodePorts: Filter = (pod, view) => {
+  const counts = ({ path }: HostPort): boolean => path[0] === 'containers' || !view.cluster.predates(34)
+  return pod.hostPorts.filter(counts).map((port) => {
     view.budget()
     const holders = present(view, view.cluster.pods.byPort.get(port.port), ({ hostPorts }) =>
-      hostPorts.some((held) => clash(held, port)),
+      hostPorts.some((held) => clash(held, port) && counts(held)),
     )
     return heldCheck(
       { kind: 'port', port, holders },
@@ -16,3 +17,4 @@ export const nodePorts: Filter = (pod, view) =>
       1,
     )
   })
+}
