@@ -20,14 +20,14 @@ async function changeNodes() {
 }
 
 async function expectNoWrongDenial(faultTime) {
+  // Another kind may go stale sooner, which already ends denials. The nodes' own watch must notice too.
   await until(
-    'podfit to stop denying',
-    async () => (await verdictOn(generation)) !== 'stuck',
+    'podfit to doubt its nodes',
+    async () => (await podfit.metric('podfit_cache_stale{kind="Node"}')) === 1,
     faultTime + 45_000 - Date.now(),
     250,
   )
   for (let sample = 0; sample < 20; sample++, await sleep(250)) expect(await verdictOn(generation)).toBe('unknown')
-  expect(await podfit.metric('podfit_cache_stale{kind="Node"}')).toBe(1)
   expect([(await podfit.call('/healthz')).status, (await podfit.call('/readyz')).status]).toEqual([200, 200])
 }
 
