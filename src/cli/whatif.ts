@@ -34,10 +34,10 @@ function chosenNodes(index: NodeIndex, names: string[], selector: string | undef
     return nodes
   }
   return [...new Set(names)].map((name) => {
-    const [node, near] = [index.get(name), index.get(name) ? undefined : nearMiss(name, index.names())]
-    if (!node)
-      throw new InputError(`there is no node named ${name}${near === undefined ? '' : `; the nearest is ${near}`}`)
-    return node
+    const node = index.get(name)
+    if (node) return node
+    const near = nearMiss(name, index.names())
+    throw new InputError(`there is no node named ${name}${near === undefined ? '' : `; the nearest is ${near}`}`)
   })
 }
 

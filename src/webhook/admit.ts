@@ -98,7 +98,7 @@ function respond(
   const auditAnnotations = record(request, assessment, mode, admitter)
   if (!auditAnnotations || mode === 'audit') return { uid, allowed: true, auditAnnotations }
   const answer = (details: boolean): AdmissionResponse =>
-    Object.assign(deliver(uid, assessment, mode === 'enforce' && hasErrors(assessment), details), { auditAnnotations })
+    Object.assign(deliver(uid, assessment, auditAnnotations.decision === 'denied', details), { auditAnnotations })
   const { details } = admitter.cluster.config
   return details === 'authorized' && admitter.mayListNodes
     ? admitter.mayListNodes(request.userInfo ?? {}).then(answer)
