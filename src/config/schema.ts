@@ -25,6 +25,18 @@ export interface DeclaredKind {
   podSets: { template: string; replicas?: string }[]
 }
 
+/** Manifests, and the cluster that they are applied to. */
+export interface Target {
+  name: string
+  paths: string[]
+  cluster?: string
+  context?: string
+  namespace?: string
+  values?: string[]
+  vars?: Record<string, string | number>
+  nodePools?: DeclaredPool[]
+}
+
 export interface Config {
   mode: (typeof modes)[number]
   details: 'authorized' | 'always' | 'never'
@@ -32,10 +44,13 @@ export interface Config {
   passingTaints: string[]
   harmlessMutators: string[]
   dryRunPods: boolean
+  events: boolean
   /** Undefined leaves room for shapes that nobody declared. */
   nodePools?: DeclaredPool[]
   autoProvisioning?: boolean
   workloadKinds?: DeclaredKind[]
+  exclude?: string[]
+  targets?: Target[]
 }
 
 export const defaultConfig: Config = {
@@ -45,6 +60,7 @@ export const defaultConfig: Config = {
   passingTaints: [],
   harmlessMutators: [],
   dryRunPods: false,
+  events: true,
 }
 
 const closed = (schema: s.Schema): s.Schema => ({ ...schema, additionalProperties: false })
@@ -89,6 +105,20 @@ const workloadKind = s.object(
   ...['group', 'kind', 'plural', 'podSets'],
 )
 
+const target = s.object(
+  {
+    name: s.string,
+    paths: about('Files and folders, relative to this file.', { ...s.strings, minItems: 1 }),
+    cluster: about('A snapshot or another cluster file, relative to this file.', s.string),
+    context: about('The kubeconfig context of a live cluster, in place of cluster.', s.string),
+    namespace: about('The namespace for objects that do not name one.', s.string),
+    values: about('Values files for the charts in paths, relative to this file.', s.strings),
+    vars: about('The values of variables such as ${POOL}.', s.mapOf({ type: ['string', 'number'] })),
+    nodePools: about('Replaces the top-level nodePools. With no cluster, they stand for it.', s.arrayOf(closed(pool))),
+  },
+  ...['name', 'paths'],
+)
+
 /** Serves podfit.yaml and the chart's `config` value. */
 export const configSchema = closed(
   s.object({
@@ -105,11 +135,14 @@ export const configSchema = closed(
       'Create a Pod with dryRun=All to see what admission does to it. It needs create on pods.',
       s.boolean,
     ),
+    events: about('Webhook only. Record a Warning Event for a pod that stays Pending.', s.boolean),
     nodePools: about(
       'The pools that can add nodes. podfit pools writes this. An empty group that no pool stands for keeps its doubt.',
       s.arrayOf(closed(pool)),
     ),
     autoProvisioning: about('GKE may create pools beside those in nodePools, as Autopilot does.', s.boolean),
     workloadKinds: about('More custom kinds to judge, each with a pod template.', s.arrayOf(closed(workloadKind))),
+    exclude: about('Lint only. What a walk leaves out, written as in .gitignore.', s.strings),
+    targets: about('Lint only. What podfit lint runs when it is given no path.', s.arrayOf(closed(target))),
   }),
 )
