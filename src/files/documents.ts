@@ -3,6 +3,7 @@ import { merged, normalize, OddKey, TooLarge } from '../kube/normalize.js'
 import { isRecord, type KubeObject, type Path } from '../kube/objects.js'
 import { chunksOf, countLines, type Chunk } from './chunks.js'
 import { offsetOf, skipBlank, spansOf } from './positions.js'
+import { STDIN } from './sources.js'
 import { parseYaml } from './yaml.js'
 
 export interface Source {
@@ -28,6 +29,12 @@ export interface Position {
   text: string
 }
 
+/** Where a person edits a field. `position` is absent if only the file is certain. */
+export interface Place {
+  file: string
+  position?: Position
+}
+
 /** A document is a Kubernetes object together with its position in its file. */
 export interface Document {
   object: KubeObject
@@ -35,6 +42,16 @@ export interface Document {
   /** If Helm wrote a `# Source:` comment, this holds the template's path and the line number of that comment. */
   template: { path: string; line: number } | undefined
   locate: (path: Path) => Position
+  /** For an object that podfit has rendered, finds the values file, patch or template that a field comes from. */
+  trace?: (path: Path) => Place
+}
+
+/** Helm's output in a pipe has no file, so it goes by its template, and lines are counted from `# Source:`. */
+export function placeOf({ file, template, locate, trace }: Document, path: Path): Place {
+  if (trace) return trace(path)
+  const position = locate(path)
+  if (file !== STDIN || !template) return { file, position }
+  return { file: template.path, position: { ...position, line: position.line - template.line } }
 }
 
 const isTemplate = (text: string): boolean =>

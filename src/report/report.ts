@@ -4,10 +4,8 @@ import type { Verdict } from '../evaluate/outcome.js'
 import type { Skipped } from '../evaluate/release/inventory.js'
 import type { Result } from '../explain/explain.js'
 import type { NodeFix } from '../explain/fixes/trial.js'
-import type { Document, FileError, Position } from '../files/documents.js'
-import { STDIN } from '../files/sources.js'
+import { placeOf, type Document, type FileError, type Position } from '../files/documents.js'
 import type { Edit } from '../kube/edits.js'
-import type { Path } from '../kube/objects.js'
 import { schedulerMessage } from '../scheduler/message.js'
 import type { Workload } from '../workload/workload.js'
 import { plain } from './plain.js'
@@ -15,13 +13,16 @@ import { wordFinding, type Worded } from './wording/finding.js'
 import { causeText } from './wording/phrases.js'
 
 export interface ReportedFinding extends Worded {
+  /** Set if the offending value is in another file than the result's, such as a values file or a patch. */
+  file?: string
+  /** Absent if only the file is certain. */
   line?: number
   column?: number
   /** The simulated fixes, in the order of their lines in `help`. */
   fixes: { edits: Edit[]; nodeChange?: NodeFix }[]
   /** The result's `message`, on the finding that explains it. */
   schedulerMessage?: string
-  /** The lines of the fields at fault. Only the text format has them. */
+  /** The lines of the fields at fault that are in the finding's file. Only the text format has them. */
   excerpt?: Position[]
 }
 
@@ -29,6 +30,10 @@ export interface ReportedResult {
   kind: string
   namespace: string
   name: string
+  /** Set only if the run has targets or several clusters. */
+  target?: string
+  /** The name of its release, unless that is the only one of its target and is made of plain files. */
+  release?: string
   file?: string
   line?: number
   /** The Helm template that it was rendered from. */
@@ -58,6 +63,7 @@ export interface ReportedReleaseFinding
 
 export interface ReportedRelease {
   name: string
+  target?: string
   verdict: Verdict
   findings: ReportedReleaseFinding[]
 }
@@ -78,11 +84,18 @@ export interface Report {
   wouldDeny?: { namespace: string; workloads: string[] }[]
 }
 
+export type LocatedResult = Result & Pick<ReportedResult, 'target' | 'release'> & { document?: Document }
+
 /** What a command found, before it is put in words. */
 export interface CommandOutput {
-  results: (Result & { document?: Document })[]
+  results: LocatedResult[]
   /** Each of a release's `results` holds one of its findings. */
-  releases?: { name: string; verdict: Verdict; results: (Result & { document?: Document; workloads: Workload[] })[] }[]
+  releases?: {
+    name: string
+    target?: string
+    verdict: Verdict
+    results: (LocatedResult & { workloads: Workload[] })[]
+  }[]
   skipped?: Skipped[]
   errors: FileError[]
   notices: string[]
@@ -98,21 +111,19 @@ const whatifOf = ({ before, effect, evicted, replacements }: Impact): ReportedRe
   rehoused: replacements && { placed: replacements.placed, nodes: replacements.nodes },
 })
 
-function reportResult(result: CommandOutput['results'][number]): ReportedResult {
-  const { summary, nodes, ignored, document } = result
+function reportResult(result: LocatedResult): ReportedResult {
+  const { summary, nodes, ignored, document, target, release } = result
   const { workload, verdict, diagnosis, replicas, pods, impact } = summary
-  // A pipe has no file to point at. For Helm's output podfit names the template, and counts lines from `# Source:`.
-  const piped = document?.file === STDIN ? document.template : undefined
-  const locate = (path: Path): Position | undefined => {
-    const position = document?.locate(path)
-    return position && { ...position, line: position.line - (piped?.line ?? 0) }
-  }
-  const [message, line] = [diagnosis && schedulerMessage(diagnosis), locate([])?.line]
+  const [message, place] = [diagnosis && schedulerMessage(diagnosis), document && placeOf(document, [])]
   const findings = result.findings.map((finding): ReportedFinding => {
-    const excerpt = (finding.paths.length > 0 ? finding.paths.slice(0, 4) : [[]]).flatMap((path) => locate(path) ?? [])
+    const paths = finding.paths.length > 0 ? finding.paths.slice(0, 4) : [[]]
+    const places = document ? paths.map((path) => placeOf(document, path)) : []
+    const [main] = places
+    const excerpt = main?.position ? places.flatMap(({ file, position }) => (file === main.file && position) || []) : []
     const own = finding.diagnosis && (finding.diagnosis === diagnosis ? message : schedulerMessage(finding.diagnosis))
     return {
       ...wordFinding(finding, summary, true),
+      ...(main?.file !== place?.file && { file: main?.file }),
       line: excerpt[0]?.line,
       column: excerpt[0]?.column,
       fixes: finding.fixes.map(({ edits, nodeChange }) => ({ edits, nodeChange })),
@@ -124,8 +135,9 @@ function reportResult(result: CommandOutput['results'][number]): ReportedResult 
     needs: plain(causeText(cause)),
     nodesLeft: left,
   }))
-  const [file, template, whatif] = [piped?.path ?? document?.file, document?.template?.path, impact && whatifOf(impact)]
-  const head = { kind: workload.kind, namespace: workload.namespace, name: workload.name, file, line, template }
+  const [template, whatif] = [document?.template?.path, impact && whatifOf(impact)]
+  const { kind, namespace, name } = workload
+  const head = { kind, namespace, name, target, release, file: place?.file, line: place?.position?.line, template }
   return Object.assign(head, { verdict, message, replicas, nodes, ignored, constraints, pods, whatif, findings })
 }
 
@@ -133,7 +145,7 @@ function reportRelease({ results, ...release }: NonNullable<CommandOutput['relea
   const findings = results.flatMap((result) => {
     const { kind, namespace, name, file, template, findings: own } = reportResult(result)
     const workloads = result.workloads.map((each) => ({ kind: each.kind, namespace: each.namespace, name: each.name }))
-    return own.map((finding) => ({ ...finding, kind, namespace, name, file, template, workloads }))
+    return own.map((finding) => ({ file, ...finding, kind, namespace, name, template, workloads }))
   })
   return { ...release, findings }
 }
@@ -144,7 +156,9 @@ export const decisionsIn = ({ results, releases = [] }: CommandOutput): Result[]
 
 /** The releases' findings, each with the workload that it points at, in the form of a result. */
 export const releaseFindings = ({ releases = [] }: Report): ReportedResult[] =>
-  releases.flatMap(({ verdict, findings }) => findings.map((finding) => ({ ...finding, verdict, findings: [finding] })))
+  releases.flatMap(({ name, target, verdict, findings }) =>
+    findings.map((finding) => ({ ...finding, target, release: name, verdict, findings: [finding] })),
+  )
 
 export function toReport(output: CommandOutput): Report {
   const { results, releases, skipped, errors, notices, doubts = [], wouldDeny } = output
