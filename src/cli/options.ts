@@ -11,6 +11,7 @@ export type Values<T extends Options> = ReturnType<typeof parseArgs<{ options: T
 
 const flag = (help: string) => ({ type: 'boolean', help }) as const
 const text = (placeholder: string, help: string) => ({ type: 'string', placeholder, help }) as const
+const texts = (placeholder: string, help: string) => ({ ...text(placeholder, help), multiple: true }) as const
 
 const accessOptions = {
   kubeconfig: text('FILE', 'Use this kubeconfig file, as kubectl does.'),
@@ -39,6 +40,10 @@ export const reportOptions = {
 export const lintOptions = {
   ...reportOptions,
   namespace: { ...reportOptions.namespace, help: 'Use this namespace for objects that do not name one.' },
+  target: texts('NAME', 'Lint only this target of .podfit.yaml.'),
+  exclude: texts('GLOB', 'Leave these files out of a walk. Write the pattern as in .gitignore.'),
+  values: texts('FILE', 'Render each chart with this values file.'),
+  var: texts('NAME=VALUE', 'Give the variable ${NAME} this value.'),
   'dry-run-pods': flag('With --live, create a Pod with dryRun=All where only a mutator could prevent a failure.'),
 }
 
