@@ -55,6 +55,8 @@ export class Cluster {
   features = featuresOf()
   /** False for a plain file that says nothing of storage. */
   knowsVolumes = true
+  /** No cluster was read, so the configuration's `nodePools` stand for it, and nothing is known of its other objects. */
+  isDeclaredOnly = false
 
   /** For a snapshot, the kinds that it was made from. Its other kinds were not served, or not known to its podfit. */
   snapshotKinds: readonly string[] | undefined
