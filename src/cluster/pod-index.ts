@@ -31,6 +31,7 @@ export class PodIndex {
 
   private readonly pods = new Map<string, { group: ExistingPods; slot: number }>()
   private readonly groups = new Map<string, ExistingPods>()
+  private readonly bySlot: (ExistingPods[] | undefined)[] = []
   private readonly byLabel = new MultiMap<string, ExistingPods>()
   /** The pods with anti-affinity, by a label that its selector requires, or by the empty string if it requires none. */
   private readonly byRepelled = new MultiMap<string, ExistingPods>()
@@ -68,6 +69,7 @@ export class PodIndex {
     if (!group) this.index((group = { ...facts, id, slots: [] }), true)
     const slot = this.nodes.hold(nodeName)
     group.slots.push(slot)
+    ;(this.bySlot[slot] ??= []).push(group)
     this.pods.set(key, { group, slot })
     this.account(group, slot, -1)
   }
@@ -78,9 +80,15 @@ export class PodIndex {
     const { group, slot } = pod
     this.pods.delete(key)
     group.slots.splice(group.slots.indexOf(slot), 1)
+    this.bySlot[slot]?.splice(this.onNode(slot).indexOf(group), 1)
     this.account(group, slot, 1)
     this.nodes.release(slot)
     if (group.slots.length === 0) this.index(group, false)
+  }
+
+  /** A group comes once for each of its pods on the node. */
+  onNode(slot: number): readonly ExistingPods[] {
+    return this.bySlot[slot] ?? []
   }
 
   /** A superset of the groups that the selector matches. */
@@ -109,7 +117,7 @@ export class PodIndex {
   }
 
   private account(group: ExistingPods, slot: number, sign: number): void {
-    if (group.claims.length > 0) this.mounting.set(slot, group, group.slots.includes(slot))
+    if (group.claims.length > 0) this.mounting.set(slot, group, this.onNode(slot).includes(group))
     // Whether a nominated pod counts depends on the priority of the pod that asks.
     if (group.nominated) return
     this.nodes.free.now.add(slot, group.requests, sign)
