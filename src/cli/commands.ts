@@ -1,5 +1,13 @@
 // Every command is one entry here. Its code is loaded only when it runs, so lint never waits for Fastify to load.
-import { lintOptions, reportOptions, serveOptions, snapshotOptions, whatifOptions, type Options } from './options.js'
+import {
+  lintOptions,
+  reportOptions,
+  serveOptions,
+  snapshotOptions,
+  whatifOptions,
+  type Options,
+  type Token,
+} from './options.js'
 
 export interface Command {
   summary: string
@@ -9,7 +17,7 @@ export interface Command {
   examples: string[]
   options: Options
   /** `run` declares its own type for the values, which is `Values<typeof options>`. It returns the exit code. */
-  load: () => Promise<{ run: (values: never, operands: string[]) => Promise<number> }>
+  load: () => Promise<{ run: (values: never, operands: string[], tokens: Token[]) => Promise<number> }>
 }
 
 export const commands: Record<string, Command> = {

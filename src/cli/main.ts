@@ -23,7 +23,7 @@ async function runCommand({ options, operands, load }: Command, args: string[]):
   }
   if (!operands && positionals[0] !== undefined)
     throw new InputError(`this command takes only options, and ${positionals[0]} is not one`)
-  return (await load()).run(values as never, positionals)
+  return (await load()).run(values as never, positionals, tokens)
 }
 
 async function main(args: string[]): Promise<number> {

@@ -8,6 +8,8 @@ export type Option = { help: string; short?: string } & (
 )
 export type Options = Record<string, Option>
 export type Values<T extends Options> = ReturnType<typeof parseArgs<{ options: T }>>['values']
+/** An option or an operand, for a command that needs their order. */
+export type Token = NonNullable<ReturnType<typeof parseArgs>['tokens']>[number]
 
 const flag = (help: string) => ({ type: 'boolean', help }) as const
 const text = (placeholder: string, help: string) => ({ type: 'string', placeholder, help }) as const

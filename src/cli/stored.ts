@@ -8,7 +8,11 @@ import { Inventory, type StoredWorkload } from '../workload/inventory.js'
 import { checkSource, type ReportValues } from './options.js'
 import { unlistedNotices } from './unlisted.js'
 
-async function load(values: ReportValues, inventory: Inventory): Promise<[Loaded, unlisted?: string[]]> {
+async function load(
+  values: ReportValues,
+  inventory: Inventory,
+  readsBudgets: boolean,
+): Promise<[Loaded, unlisted?: string[]]> {
   const config = await readConfig(values.config)
   if (values.cluster) return [await readClusterFiles(values.cluster, config, inventory)]
   const [{ Api }, { readCustomKinds, readInto }] = await Promise.all([
@@ -17,17 +21,19 @@ async function load(values: ReportValues, inventory: Inventory): Promise<[Loaded
   ])
   const cluster = new Cluster(config)
   const api = await Api.connect(values)
-  await readInto(api, cluster, allKinds, inventory)
+  const kinds = allKinds.filter((kind) => readsBudgets || kind !== 'PodDisruptionBudget')
+  await readInto(api, cluster, kinds, inventory)
   return [{ cluster }, await readCustomKinds(api, config, inventory.add.bind(inventory))]
 }
 
 /** The cluster with its workloads, for `audit` and `whatif`. `errors` names the kinds of workload that could not be read. */
 export async function loadStored(
   values: ReportValues,
+  readsBudgets = false,
 ): Promise<{ loaded: Loaded; stored: StoredWorkload[]; errors: FileError[]; notices: string[] }> {
   checkSource(values)
   const inventory = new Inventory()
-  const [loaded, unlisted = loaded.header?.unlisted] = await load(values, inventory)
+  const [loaded, unlisted = loaded.header?.unlisted] = await load(values, inventory, readsBudgets)
   const stored = inventory.workloads()
   if (values.cluster && !loaded.header?.full && stored.length === 0) {
     throw new InputError(

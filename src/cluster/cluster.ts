@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { Config } from '../config/schema.js'
+import type { Config, DeclaredPool } from '../config/schema.js'
 import { featuresOf } from '../kube/features.js'
 import { isWorkloadKind, resourceOf, type Kind } from '../kube/kinds.js'
 import { AUTOSCALER_STATUS } from '../kube/kinds/pools.js'
@@ -52,6 +52,8 @@ export class Cluster {
   readonly newNodePools = new Set<string>()
   /** Nodes that `whatif` changed, as they were: their autoscaler group can still make more like them. */
   readonly formerNodes: NodeInfo[] = []
+  /** The ids of the autoscaler's groups that `whatif` deleted. */
+  deletedGroups: readonly string[] = []
   features = featuresOf()
   /** False for a plain file that says nothing of storage. */
   knowsVolumes = true
@@ -69,7 +71,7 @@ export class Cluster {
   /** The kinds that an overlay still shares with its base. `Node` stands for both the node and the pod index. */
   private readonly shared = new Set<Kind>()
 
-  constructor(readonly config: Config) {}
+  constructor(public config: Config) {}
 
   set serverVersion(version: string) {
     this.features = featuresOf(version)
@@ -127,6 +129,13 @@ export class Cluster {
     store?.get(namespace)?.delete(name)
     if (store?.get(namespace)?.size === 0) store.delete(namespace)
     this.changed(kind)
+  }
+
+  /** From now on these autoscaler groups and these pools of the configuration make no nodes. */
+  deletePools(groups: readonly string[], declared: readonly DeclaredPool[]): void {
+    this.deletedGroups = [...this.deletedGroups, ...groups]
+    this.config = { ...this.config, nodePools: this.config.nodePools?.filter((pool) => !declared.includes(pool)) }
+    this.changed('Node')
   }
 
   keys(kind: Kind): string[] {

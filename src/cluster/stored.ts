@@ -27,6 +27,16 @@ export interface StorageClass extends k.KubeObject {
   allowedTopologies?: { matchLabelExpressions?: { key: string; values?: string[] }[] }[]
 }
 
+export interface PodDisruptionBudget extends k.KubeObject {
+  spec?: {
+    selector?: k.LabelSelector
+    minAvailable?: number | string
+    maxUnavailable?: number | string
+    unhealthyPodEvictionPolicy?: string
+  }
+  status?: { expectedPods?: number; conditions?: k.Condition[] }
+}
+
 export interface Stored extends StoredMutators, StoredPools {
   Namespace: k.KubeObject
   LimitRange: k.KubeObject & { spec?: { limits?: LimitRangeItem[] } }
@@ -50,5 +60,6 @@ export interface Stored extends StoredMutators, StoredPools {
     spec?: { attacher?: string; nodeName?: string; source?: { persistentVolumeName?: string } }
   }
   DeviceClass: k.KubeObject & { spec?: { extendedResourceName?: string } }
+  PodDisruptionBudget: PodDisruptionBudget
   DaemonSet: k.KubeObject
 }

@@ -1,7 +1,7 @@
 // The one list of what placement needs of each kind. It is an allow-list, so a snapshot holds nothing else.
 import { diskWithoutId } from '../kube/disks.js'
 import { resourceOf, type Kind } from '../kube/kinds.js'
-import type { KubeObject, Volume } from '../kube/objects.js'
+import type { Condition, KubeObject, Volume } from '../kube/objects.js'
 import { mutatorMasks } from './kinds/mutators.js'
 import { poolMasks } from './kinds/pools.js'
 import { conditionsMask, fields, metadataMask, nameFields, pick, placementAnnotations, type Mask } from './mask.js'
@@ -90,6 +90,10 @@ const masks: Record<Kind, Mask> = {
   DeviceClass: { spec: fields('extendedResourceName') },
   ...mutatorMasks,
   ...poolMasks,
+  PodDisruptionBudget: {
+    spec: fields('selector minAvailable maxUnavailable unhealthyPodEvictionPolicy'),
+    status: { expectedPods: true, conditions: conditionsMask('DisruptionAllowed') },
+  },
   DaemonSet: { ...rolling, spec: { updateStrategy: true, template: templateMask } },
   Deployment: { ...rolling, spec: { ...fields('replicas paused strategy'), template: templateMask } },
   StatefulSet: {
@@ -117,7 +121,12 @@ const masks: Record<Kind, Mask> = {
     spec: podSpecMask,
     status: {
       ...fields('phase nominatedNodeName'),
-      conditions: conditionsMask('PodResizePending'),
+      // Nearly every pod is ready, so only the opposite is written down.
+      conditions: (all: Condition[]) =>
+        pick(
+          all.filter(({ type, status }) => type !== 'Ready' || status !== 'True'),
+          conditionsMask('PodResizePending', 'Ready'),
+        ),
       containerStatuses: containerStatus,
       initContainerStatuses: containerStatus,
     },

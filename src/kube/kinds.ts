@@ -36,6 +36,7 @@ export const resources = {
   DeviceClass: { group: 'resource.k8s.io', plural: 'deviceclasses' },
   ...mutatorResources,
   ...poolResources,
+  PodDisruptionBudget: { group: 'policy', version: 'v1', plural: 'poddisruptionbudgets', namespaced: true },
   DaemonSet: { ...apps, plural: 'daemonsets' },
   Deployment: { ...apps, plural: 'deployments' },
   StatefulSet: { ...apps, plural: 'statefulsets' },
@@ -77,8 +78,13 @@ export const volumeKinds: readonly Kind[] = [
   'VolumeAttachment',
 ]
 
-/** The kinds that a verdict can depend on. Those that are left out make their pods through another kind's template. */
-export const modelKinds = allKinds.filter((kind) => !['Deployment', 'StatefulSet', 'CronJob'].includes(kind))
+/**
+ * The kinds that a verdict can depend on. Only `whatif` reads budgets, and the other kinds that are left out make their
+ * pods through another kind's template.
+ */
+export const modelKinds = allKinds.filter(
+  (kind) => !['Deployment', 'StatefulSet', 'CronJob', 'PodDisruptionBudget'].includes(kind),
+)
 
 export const resourceOf = (kind: Kind): Resource => resources[kind]
 

@@ -26,9 +26,9 @@ const metadataOnly = { headers: { accept: 'application/json;as=PartialObjectMeta
 const isRevision = (kind: Kind, object: KubeObject): boolean =>
   kind === 'ControllerRevision' || (kind === 'ReplicaSet' && controllerOf(object)?.kind === 'Deployment')
 
-/** Attachments come and go with pods. */
+/** Attachments come and go with pods, and budgets say nothing without pods. */
 const isOnlyInFull = (kind: Kind): boolean =>
-  isWorkloadKind(kind) || kind === 'ControllerRevision' || kind === 'VolumeAttachment'
+  isWorkloadKind(kind) || ['ControllerRevision', 'VolumeAttachment', 'PodDisruptionBudget'].includes(kind)
 
 /** A revision stays an object until it is known to be needed. */
 type Entry = [key: string, document: string | KubeObject]
@@ -99,7 +99,9 @@ export async function takeSnapshot(
       if (!isRevision(kind, object)) progress(kind, entries.push([key, toYaml({ ...trim(kind, object), ...digests })]))
       else if (evidence.mayShow(kind, object)) entries.push([key, trim(kind, object)])
     })
-    if (outcome !== 'absent') header[outcome === 'read' ? 'kinds' : 'forbidden'].push(kind)
+    if (outcome === 'read') header.kinds.push(kind)
+    // No verdict depends on budgets, and `whatif` says when a snapshot has none.
+    else if (outcome === 'forbidden' && kind !== 'PodDisruptionBudget') header.forbidden.push(kind)
     byKind.set(kind, entries)
   }
   const rest = await (full ? customDocuments(api, header, config) : describePods(api, header, evidence))

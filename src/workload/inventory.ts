@@ -9,6 +9,7 @@ import {
   type Toleration,
 } from '../kube/objects.js'
 import { isMirrorPod, ownerKey, ownersOf } from '../kube/owners.js'
+import { unreadyPhaseOf } from '../kube/readiness.js'
 import { valueAt } from '../kube/schema-errors.js'
 import type { CustomKind } from './custom/custom-kind.js'
 import { customOwners, hasCustomController } from './custom/owners.js'
@@ -24,6 +25,8 @@ export interface StoredPod {
   node: string | undefined
   labels: Labels | undefined
   tolerations: readonly Toleration[]
+  /** Absent for a pod that runs and is ready. */
+  unready?: 'Pending' | 'Running'
 }
 
 export interface StoredWorkload {
@@ -44,6 +47,7 @@ function toStored(pod: PodObject, sibling?: StoredPod): StoredPod {
   return {
     name: nameOf(pod),
     node: pod.spec?.nodeName || undefined,
+    unready: unreadyPhaseOf(pod),
     labels: share(pod.metadata?.labels, sibling?.labels),
     tolerations: share<readonly Toleration[]>(pod.spec?.tolerations ?? [], sibling?.tolerations),
   }

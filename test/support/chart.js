@@ -28,7 +28,7 @@ export async function install(plane, values = {}, apiPort = plane.port) {
   const ports = []
   const service = await startProxy(ports)
   const registration = objects.find(({ kind }) => kind === 'ValidatingWebhookConfiguration')
-  registration.webhooks[0].clientConfig = { url: `https://127.0.0.1:${service.port}` }
+  for (const webhook of registration.webhooks) webhook.clientConfig = { url: `https://127.0.0.1:${service.port}` }
   await plane.create(namespace('podfit'))
   await plane.createAll(objects.filter(({ kind }) => /Role|ServiceAccount|Secret|AdmissionPolicy/.test(kind)))
   const request = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec: {} }

@@ -83,7 +83,9 @@ export const nodeGroupsOf = derived(['Node', 'Pod', ...groupKinds], (cluster): N
   const statuses = statusesOf(cluster)
   const reported = statuses.flatMap(({ groups = [] }) => groups)
   const machines = [...believedMachineGroups(cluster, reported), ...openShiftGroups(cluster)]
-  const reports = [machines, ...statuses.map(({ groups = [] }) => groups)].filter((each) => each.length > 0)
+  const reports = [machines, ...statuses.map(({ groups = [] }) => groups)]
+    .map((report) => report.filter(({ name }) => !cluster.deletedGroups.includes(name)))
+    .filter((each) => each.length > 0)
   // An autoscaler writes its status in its own namespace, or in kube-system. A status elsewhere is not its own.
   const reporting = [...cluster.list('ConfigMap').map(namespaceOf), ...(machines.length > 0 ? systemNamespaces : [])]
   const isSilent = (namespace: string): boolean =>
