@@ -1,14 +1,21 @@
-import { codes, type Severity } from '../config/codes.js'
+import { codes, type Code, type Severity } from '../config/codes.js'
 import type { Config } from '../config/schema.js'
 import type { Evaluation } from '../evaluate/evaluation.js'
 import type { Finding } from '../evaluate/finding.js'
-import { ignoreReason, type Mode } from './exemptions.js'
+import type { Workload } from '../workload/workload.js'
+import { ignoreReason, misspeltIgnoreKey, type Mode } from './exemptions.js'
 
 export interface Policy {
   rules: Config['rules']
   mode: Mode
   /** Warnings fail too. */
   strict?: boolean
+}
+
+/** A finding code that the workload has, and that its annotation ignores. */
+export interface IgnoredFinding {
+  code: Code
+  reason: string
 }
 
 export interface Decision {
@@ -18,6 +25,7 @@ export interface Decision {
   findings: (Finding & { severity: Severity })[]
   /** The reason in the ignore annotation. */
   ignored?: string
+  ignoredFindings?: IgnoredFinding[]
 }
 
 export const isFailure = ({ severity }: { severity: Severity }, strict = false): boolean =>
@@ -31,14 +39,32 @@ function withSeverity(finding: Finding, { rules }: Policy): Decision['findings']
   return { ...finding, severity: 'warning', notes: [{ type: 'no-worse' }, ...finding.notes] }
 }
 
+function withoutIgnored(all: Decision['findings'], workload: Workload): Pick<Decision, 'findings' | 'ignoredFindings'> {
+  const [findings, ignoredFindings] = [[] as Decision['findings'], [] as IgnoredFinding[]]
+  for (const finding of all) {
+    const { code, notes } = finding
+    const reason = ignoreReason(workload, code)
+    if (reason === undefined) {
+      const key = misspeltIgnoreKey(workload, code)
+      findings.push(key ? { ...finding, notes: [...notes, { type: 'misspelt-ignore', key, code }] } : finding)
+    } else if (!ignoredFindings.some((each) => each.code === code)) ignoredFindings.push({ code, reason })
+  }
+  return { findings, ignoredFindings: ignoredFindings.length > 0 ? ignoredFindings : undefined }
+}
+
+export function actionOf(findings: number, fails: boolean, mode: Mode): Decision['action'] {
+  if (findings === 0 || mode === 'audit' || mode === 'off') return 'allow'
+  return fails && mode === 'enforce' ? 'deny' : 'warn'
+}
+
 /** The one place that decides, for the webhook and for every command. */
 export function decide(evaluation: Evaluation, policy: Policy): Decision {
-  const ignored = ignoreReason(evaluation.summary.workload)
-  const findings = ignored === undefined ? evaluation.findings.flatMap((each) => withSeverity(each, policy)) : []
+  const { workload } = evaluation.summary
+  const ignored = ignoreReason(workload)
+  const all = ignored === undefined ? evaluation.findings.flatMap((each) => withSeverity(each, policy)) : []
+  const { findings, ignoredFindings } = withoutIgnored(all, workload)
   const fails = findings.some((each) => isFailure(each, policy.strict))
-  const isSilent = findings.length === 0 || policy.mode === 'audit' || policy.mode === 'off'
-  const action = isSilent ? 'allow' : fails && policy.mode === 'enforce' ? 'deny' : 'warn'
-  return { action, fails, findings, ignored }
+  return { action: actionOf(findings.length, fails, policy.mode), fails, findings, ignored, ignoredFindings }
 }
 
 /** 2 if podfit could not do all of its job, 1 if it denies a workload, else 0. */
