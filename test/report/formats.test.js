@@ -26,7 +26,7 @@ const output = async (format, ...flags) =>
   (await podfit(['lint', file, '--cluster', 'cluster.json', '-o', format, '--show-nodes', ...flags], { cwd })).stdout
 
 describe.concurrent('text from manifests stays text', () => {
-  test.each(['text', 'json', 'sarif', 'junit', 'github'])('in %s', async (format) => {
+  test.each(['text', 'json', 'sarif', 'junit', 'github', 'gitlab', 'markdown'])('in %s', async (format) => {
     const text = await output(format)
     expect(text).toContain('31m')
     expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]|##\[/u)
@@ -70,11 +70,11 @@ test.each([
 
 test("GitHub's commands escape their properties and data", async () => {
   const commands = (await output('github')).split('\n').filter((line) => line.startsWith('::'))
-  expect(commands[0]).toMatch(
+  expect(commands[1]).toMatch(
     /^::error file=odd%2C name%3A 100%25.yaml,line=16,col=9,title=podfit selector-conflict::Deployment default\/web would stay Pending.*%0A0\/2 nodes/,
   )
-  expect(commands.map((line) => line.split(' ')[0])).toEqual(['::error', '::error', '::warning', '::error'])
-  expect(commands[1]).toContain('%250A')
+  expect(commands.map((line) => line.split(' ')[0])).toEqual(['::error', '::error', '::error', '::warning'])
+  expect(commands[2]).toContain('%250A')
 })
 
 test('colour is for a terminal, unless NO_COLOR is set', async () => {

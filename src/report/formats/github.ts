@@ -1,5 +1,7 @@
 import { plain } from '../plain.js'
-import { bodyOf, releaseFindings, type Report } from '../report.js'
+import type { Report } from '../report.js'
+import { byImportance, linesOf, listFindings, subjectsOf } from './findings.js'
+import type { PathOf } from './fingerprint.js'
 import { closingLines } from './text.js'
 
 const data = (text: string): string => text.replaceAll('%', '%25').replaceAll('\n', '%0A')
@@ -15,17 +17,15 @@ function command(level: string, properties: Record<string, string | number | und
   return `::${level} ${given.join(',')}::${data(lines.join('\n'))}\n`
 }
 
-/** Workflow commands, which GitHub shows as annotations. */
-export const formatGithub = (report: Report): string =>
+/** Workflow commands. GitHub turns the first 10 errors and 10 warnings of a step into annotations, and logs them all. */
+export const formatGithub = (report: Report, pathOf: PathOf): string =>
   [
-    ...[...report.results, ...releaseFindings(report)].flatMap(({ file, findings }) =>
-      findings.map((finding) =>
-        command(finding.severity, { file, line: finding.line, col: finding.column, title: `podfit ${finding.code}` }, [
-          finding.message,
-          ...bodyOf(finding),
-        ]),
-      ),
+    ...report.errors.map(({ file, line, message }) =>
+      command('error', { file: file && pathOf(file), line, title: 'podfit' }, [message]),
     ),
-    ...report.errors.map(({ file, line, message }) => command('error', { file, line, title: 'podfit' }, [message])),
+    ...byImportance(listFindings(subjectsOf(report))).map((listed) => {
+      const [file, { severity, line, column, code }] = [listed.file && pathOf(listed.file), listed.finding]
+      return command(severity, { file, line, col: column, title: `podfit ${code}` }, linesOf(listed))
+    }),
     ...closingLines(report).map((line) => `${line}\n`),
   ].join('')

@@ -2,37 +2,49 @@ import XmlBuilder from 'fast-xml-builder'
 import { formatError } from '../../files/cluster-files.js'
 import { isFailure } from '../../policy/decide.js'
 import { plain } from '../plain.js'
-import { bodyOf, releaseFindings, type Report, type ReportedFinding, type ReportedResult } from '../report.js'
+import type { Report, ReportedResult } from '../report.js'
+import {
+  byResult,
+  linesOf,
+  listFindings,
+  placeText,
+  subjectsOf,
+  titleOf,
+  withContext,
+  type ListedFinding,
+} from './findings.js'
 import { closingLines } from './text.js'
 
-const textOf = (findings: ReportedFinding[], { file }: ReportedResult): string =>
+const textOf = (findings: ListedFinding[]): string =>
   findings
-    .flatMap((finding) => [
-      `${finding.severity}[${finding.code}]: ${finding.message}`,
-      `at ${file === undefined ? finding.fields.join(', ') : plain(`${file}:${finding.line ?? 1}:${finding.column ?? 1}`)}`,
-      ...bodyOf(finding),
-    ])
+    .flatMap((listed) => {
+      const [{ severity, code, fields }, [headline = '', ...details]] = [listed.finding, linesOf(listed)]
+      return [`${severity}[${code}]: ${headline}`, `at ${placeText(listed) ?? fields.join(', ')}`, ...details]
+    })
     .join('\n')
 
-function testCase(result: ReportedResult, strict: boolean): Record<string, unknown> {
-  const { kind, namespace, name, file, line, findings } = result
-  const failing = findings.filter((finding) => isFailure(finding, strict))
-  const rest = findings.filter((finding) => !failing.includes(finding))
+function testCase(title: string, result: ReportedResult, findings: ListedFinding[], strict: boolean): object {
+  const { namespace, file, line } = result
+  const failing = findings.filter(({ finding }) => isFailure(finding, strict))
+  const rest = findings.filter((each) => !failing.includes(each))
+  const main = failing[0]?.finding
   return {
-    '@name': plain(`${kind} ${namespace}/${name}`),
+    '@name': withContext(title, result),
     '@classname': plain(file ?? namespace),
     ...(file !== undefined && { '@file': plain(file), '@line': line }),
-    ...(failing[0] && {
-      failure: { '@type': failing[0].code, '@message': failing[0].message, '#text': textOf(failing, result) },
-    }),
-    ...(rest.length > 0 && { 'system-out': textOf(rest, result) }),
+    ...(main && { failure: { '@type': main.code, '@message': main.message, '#text': textOf(failing) } }),
+    ...(rest.length > 0 && { 'system-out': textOf(rest) }),
   }
 }
 
 /** One test for each workload and each finding about a release, and one in error for each file that could not be read. */
 export function formatJunit(report: Report, strict: boolean): string {
-  const together = releaseFindings(report).map((each) => ({ ...each, kind: `release with ${each.kind}` }))
-  const cases = [...report.results, ...together].map((result) => testCase(result, strict))
+  const subjects = subjectsOf(report)
+  const findingsOf = byResult(listFindings(subjects))
+  const cases = subjects.map((result, index) => {
+    const title = `${index < report.results.length ? '' : 'release with '}${titleOf(result)}`
+    return testCase(title, result, findingsOf(result), strict)
+  })
   const unread = report.errors.map((error) => ({
     '@name': plain(error.file ?? 'input'),
     '@classname': 'input',

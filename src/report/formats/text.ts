@@ -1,14 +1,24 @@
 import picocolors from 'picocolors'
+import type { Verdict } from '../../evaluate/outcome.js'
 import { formatError } from '../../files/cluster-files.js'
+import { MultiMap } from '../../kube/multimap.js'
 import { clip, plain } from '../plain.js'
-import { bodyOf, releaseFindings, type Report, type ReportedFinding, type ReportedResult } from '../report.js'
+import { bodyOf, type Report, type ReportedResult } from '../report.js'
 import { named, plural } from '../wording/phrases.js'
+import {
+  byResult,
+  listFindings,
+  placeText,
+  referenceTo,
+  subjectsOf,
+  titleOf,
+  withContext,
+  type ListedFinding,
+} from './findings.js'
 
 type Colors = ReturnType<typeof picocolors.createColors>
 
 const widest = 140
-
-const titleOf = ({ kind, namespace, name }: ReportedResult): string => plain(`${kind} ${namespace}/${name}`)
 
 /** Minified JSON is one line, of which the part around the field is shown. */
 function shown({ text, column }: { text: string; column: number }): string {
@@ -20,24 +30,25 @@ function shown({ text, column }: { text: string; column: number }): string {
   return plain(`${start > 0 ? '...' : ''}${part}${start + widest < text.length ? '...' : ''}`)
 }
 
-function findingText(
-  finding: ReportedFinding,
-  { file, template }: ReportedResult,
-  { red, yellow, bold, blue }: Colors,
-): string {
-  const { severity, code, message, line, column, fields, excerpt = [] } = finding
+function findingText(listed: ListedFinding, { red, yellow, bold, blue }: Colors): string {
+  const { result, finding, file, repeats } = listed
+  const [{ template }, { severity, code, message, fields, excerpt = [] }] = [result, finding]
   const rows = [...new Map(excerpt.map((row) => [row.line, row])).values()].sort((a, b) => a.line - b.line)
   const margin = ' '.repeat(Math.max(2, String(rows.at(-1)?.line ?? '').length))
   const from = template === undefined ? '' : template === file ? ' (as rendered)' : ` (from ${template})`
-  const places = file === undefined ? fields : [plain(`${file}:${line ?? 1}:${column ?? 1}${from}`)]
+  const place = placeText(listed)
+  const places = place === undefined ? fields : [`${place}${plain(from)}`]
+  const shared = repeats.length > 0 ? [`${margin} ${blue('=')} the same finding is in:`] : []
   const bar = `${margin} ${blue('|')}`
   return [
-    bold(`${(severity === 'error' ? red : yellow)(`${severity}[${code}]`)}: ${message}`),
+    bold(`${(severity === 'error' ? red : yellow)(`${severity}[${code}]`)}: ${withContext(message, result)}`),
     ...places.map((place) => `${margin}${blue('-->')} ${place}`),
     ...(rows.length > 0
       ? [bar, ...rows.map((row) => `${blue(`${String(row.line).padStart(margin.length)} |`)} ${shown(row)}`), bar]
       : []),
     ...bodyOf(finding).map((each) => `${margin} ${blue('=')} ${each}`),
+    ...shared,
+    ...repeats.map((repeat) => `${margin}${blue('-->')} ${referenceTo(repeat)}`),
   ].join('\n')
 }
 
@@ -56,7 +67,9 @@ function detailsText(result: ReportedResult): string[] {
         ]
       : []),
   ]
-  return lines.length > 0 ? [[`${titleOf(result)}: ${verdict}`, ...lines.map((line) => `  ${line}`)].join('\n')] : []
+  return lines.length > 0
+    ? [[`${withContext(titleOf(result), result)}: ${verdict}`, ...lines.map((line) => `  ${line}`)].join('\n')]
+    : []
 }
 
 function denialsText(wouldDeny: NonNullable<Report['wouldDeny']>): string[] {
@@ -72,14 +85,28 @@ function skippedText(skipped: NonNullable<Report['skipped']>): string[] {
   return kinds.length > 0 ? [plain(`skipped, not judged: ${kinds.join(', ')}`)] : []
 }
 
+function countsText(results: readonly ReportedResult[]): string {
+  const count = (verdict: Verdict): number => results.filter((each) => each.verdict === verdict).length
+  const [fits, waits] = [count('fits'), count('waits')]
+  return `${plural(results.length, 'workload')}: ${fits} ${fits === 1 ? 'fits' : 'fit'}, ${waits} ${waits === 1 ? 'waits' : 'wait'}, ${count('stuck')} stuck, ${count('unknown')} unknown`
+}
+
+function targetsText(results: readonly ReportedResult[]): string[] {
+  const byTarget = new MultiMap<string, ReportedResult>()
+  for (const result of results) if (result.target !== undefined) byTarget.set(result.target, result, true)
+  return [...byTarget.keys()].map((target) => plain(`  target ${target}, ${countsText([...byTarget.get(target)])}`))
+}
+
 export function closingLines(report: Report): string[] {
-  const { results, releases = [], skipped = [], errors, summary, notices, doubts, wouldDeny } = report
-  const { fits, waits, stuck, unknown } = summary
+  const { results, releases = [], skipped = [], errors, notices, doubts, wouldDeny } = report
   const unread = errors.length > 0 ? `; ${plural(errors.length, 'error')} in the input` : ''
   return [
-    `${plural(results.length, 'workload')}: ${fits} ${fits === 1 ? 'fits' : 'fit'}, ${waits} ${waits === 1 ? 'waits' : 'wait'}, ${stuck} stuck, ${unknown} unknown${unread}`,
-    ...releases.flatMap(({ name, verdict, findings }) =>
-      findings.length > 0 ? plain(`together, as one release (${name}): ${verdict}`) : [],
+    `${countsText(results)}${unread}`,
+    ...targetsText(results),
+    ...releases.flatMap(({ name, target, verdict, findings }) =>
+      findings.length > 0
+        ? plain(`together, as one release (${name}${target === undefined ? '' : `, target ${target}`}): ${verdict}`)
+        : [],
     ),
     ...skippedText(skipped),
     ...notices.map((notice) => `note: ${notice}`),
@@ -91,9 +118,11 @@ export function closingLines(report: Report): string[] {
 
 export function formatText(report: Report, colored: boolean): string {
   const colors = picocolors.createColors(colored)
+  const subjects = subjectsOf(report)
+  const findingsOf = byResult(listFindings(subjects).filter(({ first }) => !first))
   const blocks = [
-    ...[...report.results, ...releaseFindings(report)].flatMap((result) => [
-      ...result.findings.map((finding) => findingText(finding, result, colors)),
+    ...subjects.flatMap((result) => [
+      ...findingsOf(result).map((listed) => findingText(listed, colors)),
       ...detailsText(result),
     ]),
     ...report.errors.map((error) => `${colors.bold(colors.red('error'))}: ${plain(formatError(error))}`),
