@@ -33,7 +33,13 @@ export const reportOptions = {
   ...accessOptions,
   config: text('FILE', 'Read the configuration from this podfit.yaml.'),
   namespace: { ...text('NAME', 'Report only the workloads in this namespace.'), short: 'n' },
-  output: { ...text('FORMAT', 'Print the report as text, json, sarif, junit or github.'), short: 'o', default: 'text' },
+  output: {
+    ...texts(
+      'FORMAT[=FILE]',
+      'Write the report as text (the default), json, sarif, junit, github, gitlab or markdown.',
+    ),
+    short: 'o',
+  },
   'show-nodes': flag("List the nodes where each workload's first pod could run now."),
   verbose: { ...flag('Show how many nodes are left after each constraint.'), short: 'v' },
   strict: flag('Exit with 1 for warnings too.'),
@@ -46,6 +52,8 @@ export const lintOptions = {
   exclude: texts('GLOB', 'Leave these files out of a walk. Write the pattern as in .gitignore.'),
   values: texts('FILE', 'Render each chart with this values file.'),
   var: texts('NAME=VALUE', 'Give the variable ${NAME} this value.'),
+  baseline: text('FILE', 'Let the findings that this file lists pass.'),
+  'update-baseline': flag("Write this run's findings to the file of --baseline."),
   'dry-run-pods': flag('With --live, create a Pod with dryRun=All where only a mutator could prevent a failure.'),
 }
 

@@ -25,7 +25,7 @@ export const fields = (names: string): Record<string, Mask> =>
 
 const placementAnnotation = new RegExp(
   `^(${[
-    'podfit.dev/ignore',
+    'podfit.dev/ignore(.[a-z-]+)?',
     'meta.helm.sh/release-name',
     'argocd.argoproj.io/tracking-id',
     'kubernetes.io/config.mirror',

@@ -61,6 +61,7 @@ export type OwnNote =
   | { type: 'bytes'; written: string; bytes: number; meant: string }
   | { type: 'cores'; cores: number; memory: number }
   | { type: 'misplaced'; key: string; field: string; home: string }
+  | { type: 'misspelt-ignore'; key: string; code: string }
   | { type: 'dry-run' | 'no-worse' | 'over-budget' | 'no-nodes' | 'no-partner' | 'pool-order' }
 
 /** Facts about the cluster, for those who may list its nodes. */

@@ -36,7 +36,7 @@ export interface ExplainedFinding extends Required<Explanation> {
 }
 
 /** An evaluation, once it is decided and explained. */
-export interface Result extends Pick<Decision, 'action' | 'ignored'> {
+export interface Result extends Pick<Decision, 'action' | 'ignored' | 'ignoredFindings'> {
   summary: Summary
   findings: ExplainedFinding[]
   /** The nodes that the first pod could take now. */
@@ -110,7 +110,8 @@ export function explain(evaluation: Evaluation, decision: Decision, options: Exp
       explainFinding(each, context),
     ),
   )
-  const result: Result = { summary, action: decision.action, ignored: decision.ignored, findings }
+  const { action, ignored, ignoredFindings } = decision
+  const result: Result = { summary, action, ignored, ignoredFindings, findings }
   const first = podSets[0]?.podSet
   if (!first || !(options.showNodes || options.verbose)) return result
   let left: NodeSet = context.cluster.nodes.all

@@ -1,8 +1,8 @@
 import type { Summary } from '../evaluate/evaluation.js'
 import type { ExplainedFinding } from '../explain/explain.js'
-import { schedulerMessage } from '../scheduler/message.js'
-import { clip, plain } from './plain.js'
+import { clip } from './plain.js'
 import { bodyOf } from './report.js'
+import { briefSchedulerMessage } from './scheduler-message.js'
 import { wordFinding } from './wording/finding.js'
 
 function linesOf(
@@ -11,7 +11,7 @@ function linesOf(
   details: boolean,
 ): { head: string; fields: string[]; body: string[] } {
   const worded = wordFinding(finding, summary, details)
-  const scheduler = finding.diagnosis && plain(clip(schedulerMessage(finding.diagnosis, details), 1024))
+  const scheduler = finding.diagnosis && briefSchedulerMessage(finding.diagnosis, details)
   return {
     head: `${worded.severity}[${worded.code}]: ${worded.message}`,
     fields: worded.fields,

@@ -218,7 +218,9 @@ test.concurrent.each(Object.entries(commands))('the help of %s lists every optio
 })
 
 test('the help gives the short name, the value and the default of an option', async () => {
-  expect((await podfit(['lint', '-h'])).stdout).toMatch(/^ {2}-o, --output FORMAT +Print .* The default is text\.$/m)
+  const { stdout } = await podfit(['serve', '-h'])
+  expect(stdout).toMatch(/^ {2}-n, --namespace NAME +Name /m)
+  expect(stdout).toMatch(/^ {2}--port PORT +Listen .* The default is 10250\.$/m)
 })
 
 test('what follows -- is a path, even if it looks like an option', async () => {

@@ -1,4 +1,5 @@
 // Notes that hold nothing but the sender's own fields. Nothing here may name a node, label, taint, pool or other pod.
+import { ignoreKeyOf } from '../../config/ignore.js'
 import type { OwnNote } from '../../evaluate/notes.js'
 import { formatPath } from '../../kube/schema-errors.js'
 import type { NotSimulated } from '../../workload/not-simulated.js'
@@ -56,6 +57,7 @@ export const ownWordings: Wordings<OwnNote> = {
     `cpu: ${cores} is ${cores} whole cores, beside ${amountOf('memory', memory)} of memory; you may have meant ${cores}m`,
   misplaced: ({ key, field, home }) =>
     `${key} has no effect here, and kubectl apply refuses it; ${home ? `the field is ${home}` : `${field} belongs elsewhere`}`,
+  'misspelt-ignore': ({ key, code }) => `the annotation ${key} has no effect; you may have meant ${ignoreKeyOf(code)}`,
   'dry-run': () => 'its pod was judged as a dry run returned it, with the changes that admission makes',
   'no-worse': () => 'this change does not increase the number of stuck pods',
   'over-budget': () => ({

@@ -1,4 +1,5 @@
 // OpenKruise: apis/apps/defaults, pkg/controller/cloneset and pkg/controller/statefulset.
+import { ignoreAnnotations } from '../../../config/ignore.js'
 import type { CustomKind } from '../../custom/custom-kind.js'
 import type { Field } from '../../custom/field.js'
 import { claimIn, countIn, progressIn, templateIn, withContainers } from '../../custom/parts.js'
@@ -7,13 +8,12 @@ import { scaled, surgeAt } from '../../rollout.js'
 import type { PodSetSpec, PodTemplate } from '../../workload.js'
 
 const INSTANCE = 'apps.kruise.io/cloneset-instance-id'
-const IGNORE = 'podfit.dev/ignore'
 const kruise = { group: 'apps.kruise.io', versions: ['v1alpha1', 'v1beta1'], progress: progressIn() }
 
 /** An update in place changes images, labels and annotations, and the pod stays on its node. */
 const withoutInPlaceFields = (template: PodTemplate): PodTemplate => {
-  const ignore = template.metadata?.annotations?.[IGNORE]
-  const metadata = ignore === undefined ? {} : { annotations: { [IGNORE]: ignore } }
+  const annotations = ignoreAnnotations((key) => template.metadata?.annotations?.[key])
+  const metadata = annotations ? { annotations } : {}
   return { ...withContainers(template, (container) => ({ ...container, image: undefined })), metadata }
 }
 

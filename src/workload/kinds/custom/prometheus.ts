@@ -1,4 +1,5 @@
 // Prometheus Operator: pkg/prometheus/server/statefulset.go and pkg/alertmanager/statefulset.go.
+import { ignoreAnnotations } from '../../../config/ignore.js'
 import type { Labels, PodSpec, TopologySpreadConstraint } from '../../../kube/objects.js'
 import type { PodNames } from '../../claims.js'
 import type { CustomKind, CustomSpec } from '../../custom/custom-kind.js'
@@ -71,11 +72,8 @@ function read(spec: Field, { app, name, shards, labels, containers: own }: Serve
   }
   const { containers, origins } = patchedContainers(spec, own)
   const { count, countPath } = countIn(spec.required().at('replicas'))
-  const ignore = spec.at('podMetadata', 'annotations', 'podfit.dev/ignore').string()
-  const metadata = {
-    labels: spec.at('podMetadata', 'labels').labels(),
-    ...(ignore !== undefined && { annotations: { 'podfit.dev/ignore': ignore } }),
-  }
+  const annotations = ignoreAnnotations((key) => spec.at('podMetadata', 'annotations', key).string())
+  const metadata = { labels: spec.at('podMetadata', 'labels').labels(), ...(annotations && { annotations }) }
   const podSpec = {
     ...podFieldsIn(spec, 'nodeSelector', 'affinity', 'tolerations', 'priorityClassName', 'schedulerName'),
     ...podFieldsIn(spec, 'hostNetwork', 'volumes', 'initContainers'),
