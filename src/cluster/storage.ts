@@ -22,7 +22,7 @@ const defaultClassName = derived(['StorageClass'], (cluster) => {
   return newest ? nameOf(newest) : ''
 })
 
-const ownClassName = (object: PersistentVolumeClaim | PersistentVolume): string | undefined =>
+export const ownClassName = (object: PersistentVolumeClaim | PersistentVolume): string | undefined =>
   annotation(object, 'volume.beta.kubernetes.io/storage-class') ?? object.spec?.storageClassName
 
 /** An absent class becomes the default one; the empty string means none. */
@@ -48,7 +48,7 @@ const unboundVolumes = derived(['PersistentVolume'], (cluster) =>
 )
 
 /** The uid distinguishes the claim from an earlier one of the same name. The volume's phase does not matter. */
-function isReservedFor({ spec }: PersistentVolume, claim: PersistentVolumeClaim): boolean {
+export function isReservedFor({ spec }: PersistentVolume, claim: PersistentVolumeClaim): boolean {
   const { name, namespace, uid } = spec?.claimRef ?? {}
   return name === nameOf(claim) && namespace === namespaceOf(claim) && (!uid || uid === claim.metadata?.uid)
 }

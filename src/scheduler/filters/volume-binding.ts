@@ -7,7 +7,10 @@ import type { ClaimUse } from '../../workload/claims.js'
 import { labelCheck, rejection, type Check, type Filter } from '../check.js'
 import { termNodes } from '../node-terms.js'
 import type { View } from '../view.js'
-import { delayedChecks, volumeTerms, type Delayed } from './volume-provisioning.js'
+import { checksOnceBound } from './volume-immediate.js'
+import { delayedChecks, VOLUME_AFFINITY, volumeTerms, type Delayed } from './volume-provisioning.js'
+
+const UNBOUND = 'pod has unbound immediate PersistentVolumeClaims'
 
 export function unusable(use: ClaimUse, claim: PersistentVolumeClaim): Check[] {
   const subject = `persistentvolumeclaim "${use.name}"`
@@ -34,8 +37,7 @@ export function boundCheck(use: ClaimUse, volumeName: string, view: View): Check
   const terms = volumeTerms(view.cluster.get('PersistentVolume', volumeName))
   if (!terms) return []
   const cause = { kind: 'volume', use, source: `volume ${volumeName}`, terms } as const
-  const reason = "node(s) didn't match PersistentVolume's node affinity"
-  return [{ ...labelCheck(cause, reason, termNodes(view, terms), terms), plugin: 'VolumeBinding' }]
+  return [{ ...labelCheck(cause, VOLUME_AFFINITY, termNodes(view, terms), terms), plugin: 'VolumeBinding' }]
 }
 
 export const volumeBinding: Filter = (pod, view) => {
@@ -50,10 +52,11 @@ export const volumeBinding: Filter = (pod, view) => {
     if (problems.length > 0) broken.push(...problems)
     else if (volumeName && isBound(claim)) bound.push(...boundCheck(use, volumeName, view))
     else if (storageClass) delayed.push({ use, claim, storageClass })
-    else
-      immediate.push(
-        rejection({ kind: 'claim', use, problem: 'unbound' }, 'pod has unbound immediate PersistentVolumeClaims'),
-      )
+    else {
+      const checks = checksOnceBound(use, claim, pod.workload, view)
+      if (checks) bound.push(...checks)
+      else immediate.push(rejection({ kind: 'claim', use, problem: 'unbound' }, UNBOUND))
+    }
   }
   return [...broken, ...immediate, ...bound, ...delayedChecks(delayed, view)]
 }

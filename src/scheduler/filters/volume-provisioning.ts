@@ -18,6 +18,7 @@ export interface Delayed {
 }
 
 export const NO_VOLUME = "node(s) didn't find available persistent volumes to bind"
+export const VOLUME_AFFINITY = "node(s) didn't match PersistentVolume's node affinity"
 const NO_CAPACITY = 'node(s) did not have enough free storage'
 
 /** Undefined if any node can use the volume. The scheduler gives no node name here, so `matchFields` always holds. */

@@ -1,0 +1,51 @@
+// What the cluster shows of the CSI driver behind a StorageClass or a volume.
+import { derived, type Cluster } from './cluster.js'
+import type { StorageClass } from './stored.js'
+
+/** Kubernetes no longer has these provisioners, and hands their claims to a CSI driver that must be installed. */
+const migrated = new Map([
+  ['kubernetes.io/aws-ebs', 'ebs.csi.aws.com'],
+  ['kubernetes.io/azure-disk', 'disk.csi.azure.com'],
+  ['kubernetes.io/azure-file', 'file.csi.azure.com'],
+  ['kubernetes.io/cinder', 'cinder.csi.openstack.org'],
+  ['kubernetes.io/gce-pd', 'pd.csi.storage.gke.io'],
+  ['kubernetes.io/vsphere-volume', 'csi.vsphere.vmware.com'],
+])
+
+/** The clouds' drivers for block disks. Each attaches a volume to one node before a pod can mount it. */
+const diskDrivers = new Set([
+  ...[...migrated.values()].filter((driver) => !driver.startsWith('file.')),
+  'ebs.csi.eks.amazonaws.com',
+])
+
+/** Undefined unless something shows that the provisioner is a CSI driver. Many are not, such as rancher.io/local-path. */
+export function csiDriverOf({ provisioner }: StorageClass, cluster: Cluster): string | undefined {
+  if (typeof provisioner !== 'string') return undefined
+  const isCsi = cluster.get('CSIDriver', provisioner) !== undefined || provisioner.split('.').includes('csi')
+  return migrated.get(provisioner) ?? (isCsi ? provisioner : undefined)
+}
+
+const registeredDrivers = derived(['CSINode'], (cluster) => {
+  const all = cluster.list('CSINode')
+  // Every kubelet makes a CSINode, even with no driver. With none at all, they were not read.
+  return all.length > 0 ? new Set(all.flatMap(({ spec }) => spec?.drivers ?? []).map(({ name }) => name)) : undefined
+})
+
+/** The class's CSI driver, if it is known that no node has it. */
+export function missingDriverOf(storageClass: StorageClass, cluster: Cluster): string | undefined {
+  const driver = csiDriverOf(storageClass, cluster)
+  const isKnown = driver !== undefined && !cluster.incompleteKinds.has('CSINode')
+  return isKnown && registeredDrivers(cluster)?.has(driver) === false ? driver : undefined
+}
+
+const attachers = derived(
+  ['VolumeAttachment'],
+  (cluster) => new Set(cluster.list('VolumeAttachment').map(({ spec }) => spec?.attacher)),
+)
+
+/**
+ * Whether the driver is known to attach its volumes. The API server always fills in `attachRequired`, so a CSIDriver
+ * without it comes from an older snapshot or from a manifest.
+ */
+export const attaches = (driver: string, cluster: Cluster): boolean =>
+  cluster.get('CSIDriver', driver)?.spec?.attachRequired ?? (diskDrivers.has(driver) || attachers(cluster).has(driver))
