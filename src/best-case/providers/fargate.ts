@@ -7,9 +7,9 @@ import { unitsOf } from '../../kube/quantity.js'
 import { isMutated } from '../../workload/workload.js'
 import type { DoubtKind } from '../doubt.js'
 import type { NodeProvider } from '../providers.js'
-import { settleWith } from './services.js'
+import { eksService, settleWith } from './services.js'
 
-const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type'
+export const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type'
 
 const profiles: DoubtKind = {
   source: 'fargate',
@@ -25,18 +25,22 @@ const profiles: DoubtKind = {
 /** The largest pod that Fargate runs. It has no GPUs. */
 const largestPod = unitsOf({ cpu: 16, memory: '120Gi', 'ephemeral-storage': '175Gi' })
 
-const liveNodes = ({ nodes }: Cluster): NodeSet => nodes.matching(equals(COMPUTE_TYPE, 'fargate'))
+export const fargateNodes = ({ nodes }: Cluster): NodeSet => nodes.matching(equals(COMPUTE_TYPE, 'fargate'))
 
 /** EKS Fargate makes one node for each pod, so the nodes that exist say nothing about size. */
 export const fargate: NodeProvider = {
   kinds: [],
   isPresent: (cluster) =>
     !cluster.config.harmlessMutators.includes(FARGATE_WEBHOOK) &&
-    (!isEmpty(liveNodes(cluster)) || cluster.get('MutatingWebhookConfiguration', FARGATE_WEBHOOK) !== undefined),
+    (!isEmpty(fargateNodes(cluster)) ||
+      cluster.get('MutatingWebhookConfiguration', FARGATE_WEBHOOK) !== undefined ||
+      // Every EKS cluster has that webhook.
+      (cluster.isDeclaredOnly && eksService.isPresent(cluster))),
   supply(cluster) {
     const labels = { [COMPUTE_TYPE]: 'fargate', 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' }
     const mayHave = (key: string): boolean =>
-      (isWellKnown(key) && !key.endsWith('instance-type')) || intersects(liveNodes(cluster), cluster.nodes.holders(key))
+      (isWellKnown(key) && !key.endsWith('instance-type')) ||
+      intersects(fargateNodes(cluster), cluster.nodes.holders(key))
     const pool: Pool = {
       ...poolOfShape('Fargate', { labels, allocatable: largestPod, maxNodes: Infinity }),
       otherwise: (key) => (mayHave(key) ? open : absent(key)),
