@@ -12,9 +12,12 @@ import type { Pod } from '../workload/pod.js'
 import { upperBound, type Bound } from './bound.js'
 import { NodeCandidate, roomAt } from './candidates.js'
 import { distrusts, type Doubt } from './doubt.js'
-import { copyCandidates, joinedByGroup, nodesOf, poolCandidate, type NewNodes } from './new-nodes.js'
 import type { Contention } from './joint/contender.js'
+import { copyCandidates, joinedByGroup, nodesOf, poolCandidate, type NewNodes } from './new-nodes.js'
 import { supplyOf } from './providers.js'
+import { assumingClasses } from './providers/declared-only.js'
+import { withFargate } from './providers/fargate-daemons.js'
+import { targetedPools } from './targeted-pools.js'
 import { bestCaseView } from './view.js'
 
 /** What is possible for replicas that have the same checks. */
@@ -45,6 +48,8 @@ export interface BestCase extends Subject, GroupBestCase {
   unschedulable: number
   /** Set if the pods fit alone, but not beside the workload's other pod sets. */
   contention?: Contention
+  /** Where declared pools stand for the cluster: those that a DaemonSet targets, and that cannot take its pod. */
+  failingPools?: readonly Pool[]
 }
 
 export interface BestCaseOptions {
@@ -106,9 +111,17 @@ export const mayQueue = (pod: Pod): boolean =>
 
 const shortfall = ({ wanted, bound }: GroupBestCase): number => Math.max(0, wanted - bound.count)
 
+/** A DaemonSet needs a node in each of these pools, where other workloads need nodes in any. */
+function inEachPool(bestCase: BestCase, targeted: readonly Pool[]): BestCase {
+  const { checks, view } = bestCase
+  const failingPools = targeted.filter((pool) => fitsOnPool(checks, pool, view.budget).length === 0)
+  const bound = { count: targeted.length - failingPools.length }
+  return { ...bestCase, failingPools, bound, wanted: targeted.length, unschedulable: failingPools.length }
+}
+
 export function bestCaseOf(podSet: PodSet, context: EvaluationContext, options: BestCaseOptions = {}): BestCase {
   const { doubts = [], keepsOwnPods = false, skips } = options
-  let pod = doubts.reduce((each, { rewrite }) => rewrite?.(each) ?? each, podSet.pod)
+  let pod = doubts.reduce((each, { rewrite }) => rewrite?.(each) ?? each, assumingClasses(podSet.pod, context.cluster))
   let { wanted, groups } = podSet
   if (pod.targets) {
     // When a node is removed, the DaemonSet's Pending pod for it is removed too.
@@ -116,7 +129,7 @@ export function bestCaseOf(podSet: PodSet, context: EvaluationContext, options: 
     wanted = size(pod.targets ?? [])
   }
   if (distrusts(doubts, volumeKinds)) [pod, groups] = [{ ...pod, claims: [] }, []]
-  const view = bestCaseView(pod, context, doubts, keepsOwnPods)
+  const view = withFargate(bestCaseView(pod, context, doubts, keepsOwnPods), pod)
   const unseen = doubts.flatMap((doubt) => doubt.pools?.(pod) ?? [])
   const pools = canUseNewNodes(pod) ? supplyOf(context.cluster).poolsFor(pod).concat(unseen) : []
   const checksOf = checksFor(pod, view)
@@ -137,5 +150,7 @@ export function bestCaseOf(podSet: PodSet, context: EvaluationContext, options: 
   const apart = failing.reduce((total, each) => total + shortfall(each), 0)
   const worst = shortfall(together) >= apart ? together : (failing[0] ?? together)
   const left = Math.max(apart, shortfall(together))
-  return Object.assign(worst, { pod, view, pools, unschedulable: mayQueue(pod) && left < wanted ? 0 : left })
+  const bestCase = Object.assign(worst, { pod, view, pools, unschedulable: mayQueue(pod) && left < wanted ? 0 : left })
+  const targeted = targetedPools(podSet.pod, context)
+  return targeted.length > 0 ? inEachPool(bestCase, targeted) : bestCase
 }

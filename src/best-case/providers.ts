@@ -9,6 +9,7 @@ import type { Doubt } from './doubt.js'
 import { clusterAutoscaler } from './providers/cluster-autoscaler.js'
 import { confinement } from './providers/confinement.js'
 import { declared } from './providers/declared.js'
+import { declaredOnly } from './providers/declared-only.js'
 import { fargate } from './providers/fargate.js'
 import { gke } from './providers/gke.js'
 import { karpenter } from './providers/karpenter.js'
@@ -50,7 +51,7 @@ export interface NodeProvider {
   isExternal?: boolean
 }
 
-const providers = [gke, clusterAutoscaler, openShift, karpenter, fargate, marks, declared]
+const providers = [gke, clusterAutoscaler, openShift, karpenter, fargate, marks, declared, declaredOnly]
 
 /** If podfit cannot read one of these kinds, any node may appear. */
 export const poolKinds = [...new Set(providers.flatMap(({ kinds }) => kinds))]

@@ -1,11 +1,20 @@
 import { noNodes, or } from '../cluster/node-set.js'
 import type { ExistingPods } from '../cluster/pod-info.js'
+import type { Profile } from '../scheduler/filters.js'
 import { freeAfter, ownPods, type EvaluationContext, type View } from '../scheduler/view.js'
 import type { Pod } from '../workload/pod.js'
 import { distrusts, type Doubt } from './doubt.js'
 import { bestCaseProfile, profileWithoutSkew } from './profile.js'
 import { supplyOf } from './providers.js'
 import { keptShare, mayBePruned, stillExcludes } from './replaced.js'
+
+/** Declared pools do not list the labels by which a volume or a CSI driver picks its nodes. */
+const withoutVolumeTopology = (profile: Profile): Profile => ({
+  ...profile,
+  volumes: profile.volumes.map(
+    (filter) => (pod, view) => filter(pod, view).filter(({ cause }) => cause.kind !== 'volume'),
+  ),
+})
 
 /**
  * The best that the cluster can become for this pod, if each of the doubts turns out well. Only DaemonSet and static
@@ -44,11 +53,12 @@ export function bestCaseView(
   const { isTemporary } = supplyOf(cluster)
   // A RuntimeClass that does not exist yet may bring any toleration.
   const toleratesAll = pod.missing.some(({ kind }) => kind === 'RuntimeClass')
+  const profile = knowsPods ? bestCaseProfile : profileWithoutSkew
   return {
     cluster,
     budget,
     release,
-    profile: knowsPods ? bestCaseProfile : profileWithoutSkew,
+    profile: cluster.isDeclaredOnly ? withoutVolumeTopology(profile) : profile,
     includes,
     knowsNamespaces: !distrusts(doubts, ['Namespace']),
     ignoresTaint: (taint) =>

@@ -43,7 +43,8 @@ const made = (template: PersistentVolumeClaim | undefined, name: string, namespa
 
 /** The claims of one replica. With no ordinal, those that its templates would make. */
 export function claimsOf(template: PodSetTemplate, cluster: Cluster, ordinal?: number): ClaimUse[] {
-  if (!cluster.knowsVolumes || !usesClaims(template)) return []
+  // Where no cluster was read, the manifests' own claims still show how many pods can share one.
+  if (!(cluster.knowsVolumes || cluster.isDeclaredOnly) || !usesClaims(template)) return []
   const { workload, spec, claimTemplates = [] } = template
   const { namespace } = workload
   const stored = (name: string): PersistentVolumeClaim | undefined =>

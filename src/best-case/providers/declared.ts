@@ -48,7 +48,7 @@ function withPoolLabel(pool: Pool, { name, labels }: DeclaredPool, groups: reado
   }
 }
 
-function declaredPools(cluster: Cluster): Pool[] {
+export function declaredPools(cluster: Cluster): Pool[] {
   const declared = cluster.config.nodePools ?? []
   const members = declared.map((pool) => membersOf(pool, cluster))
   const standsFor = new MultiMap<DeclaredPool, Group>()

@@ -28,8 +28,12 @@ export interface Service {
   describe?: string
 }
 
-const hasLabel = ({ nodes }: Cluster, pattern: RegExp): boolean =>
-  [...nodes.labelKeys()].some((key) => pattern.test(key))
+/** The label keys of the declared pools, where those stand for the cluster. */
+export const declaredKeys = ({ isDeclaredOnly, config }: Cluster): string[] =>
+  isDeclaredOnly ? (config.nodePools ?? []).flatMap(({ labels = {} }) => Object.keys(labels)) : []
+
+const hasLabel = (cluster: Cluster, pattern: RegExp): boolean =>
+  [...cluster.nodes.labelKeys(), ...declaredKeys(cluster)].some((key) => pattern.test(key))
 
 export const isGkeSystemLabel = (key: string): boolean =>
   /(^|\.)(cloud\.google\.com|kubernetes\.io|gke\.io|k8s\.io|gke\.networks\.io)\//.test(key) &&
@@ -41,6 +45,8 @@ export const gkeService = {
   // An Autopilot cluster may have no node at all, and still has GKE's webhooks.
   isPresent: (cluster) =>
     cluster.nodes.values(GKE_POOL).size > 0 ||
+    declaredKeys(cluster).includes(GKE_POOL) ||
+    (cluster.isDeclaredOnly && cluster.config.autoProvisioning === true) ||
     cluster
       .list('MutatingWebhookConfiguration')
       .some((each) => nameOf(each).endsWith('.common-webhooks.networking.gke.io')),

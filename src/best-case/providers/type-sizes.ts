@@ -46,9 +46,11 @@ export function sizeOfTypes(description: PoolDescription, cluster: Cluster): Poo
     byName(type)?.[resource] ??
     Infinity
   // Software can offer a resource such as /dev/fuse on any machine. A live node shows that such software is installed.
+  // Where no cluster was read, any such software may be.
+  const isOnNoNode = (resource: string): boolean =>
+    !cluster.isDeclaredOnly && cluster.nodes.free.empty.of(resource).extremes.most <= 0
   const needsDevice = (resource: string): boolean =>
-    !networkResource.test(resource) &&
-    (accelerator.test(resource) || cluster.nodes.free.empty.of(resource).extremes.most <= 0)
+    !networkResource.test(resource) && (accelerator.test(resource) || isOnNoNode(resource))
 
   return (resource, asked) => {
     const listed = allocatable.get(resource)
