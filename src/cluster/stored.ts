@@ -48,7 +48,7 @@ export interface Stored extends StoredMutators, StoredPools {
   StorageClass: StorageClass
   PersistentVolume: PersistentVolume
   PersistentVolumeClaim: k.PersistentVolumeClaim
-  CSIDriver: k.KubeObject & { spec?: { storageCapacity?: boolean } }
+  CSIDriver: k.KubeObject & { spec?: { storageCapacity?: boolean; attachRequired?: boolean } }
   CSINode: k.KubeObject & { spec?: { drivers?: { name: string; allocatable?: { count?: number } }[] } }
   CSIStorageCapacity: k.KubeObject & {
     storageClassName?: string

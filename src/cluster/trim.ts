@@ -79,11 +79,15 @@ const masks: Record<Kind, Mask> = {
     status: fields('phase'),
   },
   PersistentVolumeClaim: {
-    metadata: { ...nameFields, ...fields('uid deletionTimestamp'), annotations: placementAnnotations },
+    metadata: {
+      ...nameFields,
+      ...fields('uid creationTimestamp deletionTimestamp'),
+      annotations: placementAnnotations,
+    },
     spec: claimSpec,
     status: fields('phase'),
   },
-  CSIDriver: { spec: fields('storageCapacity') },
+  CSIDriver: { spec: fields('storageCapacity attachRequired') },
   CSINode: { spec: { drivers: fields('name allocatable') } },
   CSIStorageCapacity: fields('storageClassName nodeTopology capacity maximumVolumeSize'),
   VolumeAttachment: { spec: { ...fields('attacher nodeName'), source: fields('persistentVolumeName') } },

@@ -66,6 +66,10 @@ export const codes = {
     'would hang in its next rolling update: no new pod fits beside the old ones',
     allowUnavailable,
   ),
+  'multi-attach': warning(
+    'may hang in a rolling update: a new pod on another node cannot attach the disk that an old pod holds',
+    'use the strategy Recreate, or a ReadWriteMany volume',
+  ),
   'node-unavailable': waits('no matching node is available now'),
   'no-room-now': waits('there is no room for it now'),
   'needs-new-node': waits('an autoscaler has to add a node first'),

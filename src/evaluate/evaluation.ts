@@ -9,6 +9,7 @@ import { outcomeFindings } from './outcome-findings.js'
 import { addsStuckPods, contentionIn, withJointOutcomes } from './release/pod-sets.js'
 import { evictionLoop } from './rules/eviction-loop.js'
 import { missingCpuUnit } from './rules/missing-cpu-unit.js'
+import { multiAttach } from './rules/multi-attach.js'
 import { conflictingNamespaceSelector } from './rules/namespace-selector.js'
 import { wrongUnit } from './rules/wrong-unit.js'
 
@@ -43,7 +44,7 @@ export const verdictOf = (podSets: readonly PodSetEvaluation[]): Verdict =>
   worstFirst.find((verdict) => podSets.some(({ outcome }) => outcome.verdict === verdict)) ?? 'fits'
 
 /** Each rule finds one mistake that the verdict alone would miss. */
-const rules: Rule[] = [wrongUnit, evictionLoop, conflictingNamespaceSelector]
+const rules: Rule[] = [wrongUnit, multiAttach, evictionLoop, conflictingNamespaceSelector]
 
 /** A doubt about nodes of a size that nobody meant would only distract from the mistake. */
 function mainFindings(each: PodSetEvaluation, context: EvaluationContext, stored: Workload | undefined): Finding[] {

@@ -7,6 +7,7 @@ import type { NodeSelectorTerm, Requirement, Taint, Toleration } from '../kube/o
 import type { FieldError } from '../kube/schema-errors.js'
 import type { Cause } from '../scheduler/check.js'
 import type { NotSimulated } from '../workload/not-simulated.js'
+import type { VolumeNote } from './claims.js'
 import type { Scaler } from './release/scalers.js'
 
 /** A few names, and how many there are in all. */
@@ -58,6 +59,8 @@ export type OwnNote =
   | { type: 'field'; error: FieldError }
   | { type: 'missing'; kind: string; name: string }
   | { type: 'claim'; name: string; problem: Extract<Cause, { kind: 'claim' }>['problem'] }
+  | { type: 'no-class'; name: string; isChosen: boolean }
+  | { type: 'one-node-disk'; claim: string; replicas: number }
   | { type: 'bytes'; written: string; bytes: number; meant: string }
   | { type: 'cores'; cores: number; memory: number }
   | { type: 'misplaced'; key: string; field: string; home: string }
@@ -67,6 +70,8 @@ export type OwnNote =
 /** Facts about the cluster, for those who may list its nodes. */
 export type ClusterNote =
   | ({ type: 'room' } & Count)
+  | VolumeNote
+  | { type: 'fargate'; nodes: Sample }
   | { type: 'alone'; members: { cause: Cause; nodes: Sample }[] }
   | { type: 'values'; requirement: Requirement; values: { value: string; nodes: Sample }[]; count: number }
   | { type: 'near'; typed: string; known: string; what: string }

@@ -4,6 +4,7 @@ import { isEmpty } from '../cluster/node-set.js'
 import type { Code } from '../config/codes.js'
 import { surgeOf } from '../workload/rollout.js'
 import { conflictFinding, conflictsOf } from './conflicts.js'
+import { daemonSetFindings } from './daemon-set.js'
 import { finding, type Evidence, type Finding } from './finding.js'
 import type { Note } from './notes.js'
 import type { PodSetEvaluation } from './outcome.js'
@@ -18,7 +19,7 @@ export function stuckFindings(bestCase: BestCase, wanted: number): Finding[] {
   const last = contention?.contenders.at(-1)
   if (contention && last)
     return [finding('too-many-replicas', contentionPaths(contention, last), contentionNotes(contention))]
-  if (pod.targets) return [finding('daemonset-does-not-fit', [specPath], [], { type: 'daemonset', bestCase })]
+  if (pod.targets ?? bestCase.failingPools) return daemonSetFindings(bestCase)
   const conflicts = isEmpty(nodes) && fits.length === 0 ? conflictsOf(bestCase).flatMap(conflictFinding) : []
   if (conflicts.length > 0) return conflicts
   return [finding('too-many-replicas', [countPath], [], { type: 'too-many-replicas', bestCase, wanted })]
@@ -44,7 +45,8 @@ export function outcomeFindings(evaluation: PodSetEvaluation): Finding[] {
     case 'idle': {
       const why: Note = {
         type: 'idle',
-        why: workload.idle ?? (podSet.pod.targets ? 'a DaemonSet that targets no node' : 'scaled to zero'),
+        why:
+          workload.idle ?? (workload.definition.onePodPerNode ? 'a DaemonSet that targets no node' : 'scaled to zero'),
       }
       return stuckFindings(outcome.bestCase, 1).map((each) => ({ ...each, code: 'unplaceable-template', notes: [why] }))
     }
@@ -54,6 +56,8 @@ export function outcomeFindings(evaluation: PodSetEvaluation): Finding[] {
       return deadlockFindings('rollout-deadlock', outcome.bestCase)
     case 'no-nodes':
       return [finding('node-unavailable', paths, [{ type: 'no-nodes' }])]
+    case 'no-driver':
+      return [finding('volume-pending', [outcome.use.path], outcome.notes)]
     case 'possible':
       return waitingFindings(evaluation, outcome.bestCase)
     case 'impossible': {

@@ -6,16 +6,22 @@ import { prove } from '../best-case/doubts.js'
 import { incompleteViewDoubts } from '../best-case/doubts/incomplete-view.js'
 import { dryRunShowsRealPod } from '../best-case/doubts/mutators.js'
 import { supplyOf } from '../best-case/providers.js'
+import { assumingClasses } from '../best-case/providers/declared-only.js'
+import { withFargate } from '../best-case/providers/fargate-daemons.js'
 import type { Cluster } from '../cluster/cluster.js'
 import { selectionOf } from '../cluster/pod-info.js'
 import { place, type Placement } from '../scheduler/placement.js'
 import { podSetOf, replicasOf, type PodSet } from '../scheduler/pod-set.js'
 import { currentView, type EvaluationContext } from '../scheduler/view.js'
+import type { ClaimUse } from '../workload/claims.js'
 import { dryRunTemplate } from '../workload/dry-run-template.js'
 import { whyNotSimulated, type NotSimulated } from '../workload/not-simulated.js'
 import { isCreated, podOf, type Pod } from '../workload/pod.js'
 import { surgeOf } from '../workload/rollout.js'
 import type { PodSetTemplate } from '../workload/workload.js'
+import { claimWithoutDriver, classNotes } from './claims.js'
+import { placeOnPools, podSetOnPools } from './declared-only.js'
+import type { Note } from './notes.js'
 import { fitsWithRelease } from './partners.js'
 import { nextRollout } from './rollout.js'
 
@@ -26,6 +32,7 @@ export type Outcome =
   | { verdict: 'fits'; basis: 'placed' }
   | { verdict: 'fits'; basis: 'idle' | 'next-rollout'; bestCase: BestCase }
   | { verdict: 'waits'; basis: 'no-nodes' }
+  | { verdict: 'waits'; basis: 'no-driver'; use: ClaimUse; notes: Note[] }
   | { verdict: 'waits'; basis: 'possible'; bestCase: BestCase }
   | { verdict: 'stuck'; basis: 'impossible' | 'rollout'; bestCase: BestCase }
   | { verdict: 'unknown'; basis: 'not-simulated'; reason: NotSimulated }
@@ -58,6 +65,8 @@ function whenIdle(pod: Pod, context: EvaluationContext): Outcome {
 }
 
 function whenPlaced(podSet: PodSet, now: Placement, context: EvaluationContext): Outcome {
+  const use = claimWithoutDriver(podSet, context)
+  if (use) return { verdict: 'waits', basis: 'no-driver', use, notes: classNotes(use, context.cluster) }
   if (!surgeOf(podSet.pod.workload) || now.hasSpare()) return placed
   const { bestCase, proved } = prove(podSet.pod, context, (doubts) => nextRollout(podSet, context, doubts))
   return proved ? { verdict: 'fits', basis: 'next-rollout', bestCase } : placed
@@ -84,7 +93,13 @@ function outcomeOf(pod: Pod, podSet: PodSet, now: Placement, context: Evaluation
 }
 
 function evaluatePods(pod: Pod, podSet: PodSet, context: EvaluationContext): PodSetEvaluation {
-  const now = isCreated(pod) ? place(podSet, currentView(podSet.pod, context)) : unplaced
+  const now = isCreated(pod) ? place(podSet, withFargate(currentView(podSet.pod, context), podSet.pod)) : unplaced
+  return { pod, podSet, now, outcome: outcomeOf(pod, podSet, now, context) }
+}
+
+function evaluateOnPools(pod: Pod, context: EvaluationContext): PodSetEvaluation {
+  const podSet = podSetOnPools(pod, context)
+  const now = isCreated(pod) ? placeOnPools(podSet, context) : unplaced
   return { pod, podSet, now, outcome: outcomeOf(pod, podSet, now, context) }
 }
 
@@ -117,7 +132,8 @@ function evaluateDryRun(written: Pod, podSet: PodSet, context: EvaluationContext
 }
 
 export function evaluatePodSet(template: PodSetTemplate, context: EvaluationContext): PodSetEvaluation {
-  const pod = podOf(template, context.cluster)
+  const pod = assumingClasses(podOf(template, context.cluster), context.cluster)
+  if (context.cluster.isDeclaredOnly) return evaluateOnPools(pod, context)
   const podSet = podSetOf(pod, context)
   return evaluateDryRun(pod, podSet, context) ?? evaluatePods(pod, podSet, context)
 }

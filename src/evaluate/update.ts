@@ -3,6 +3,7 @@ import { bestCaseOf } from '../best-case/best-case.js'
 import type { Doubt } from '../best-case/doubt.js'
 import { prove } from '../best-case/doubts.js'
 import type { UpdateContext } from '../best-case/doubts/mutators/running-pods.js'
+import { fargateTargets } from '../best-case/providers/fargate-daemons.js'
 import { size, without } from '../cluster/node-set.js'
 import { selectionOf, type ExistingPods } from '../cluster/pod-info.js'
 import { isRecord } from '../kube/objects.js'
@@ -118,7 +119,8 @@ function isWorse(after: PodSetEvaluation, change: Change, context: EvaluationCon
     const { proved } = prove(made.pod, context, (doubts) => bestCaseOf(made, context, { doubts }))
     if (!proved || resumesRollout) return proved
   }
-  if (templateChanged && stuckCount(after) >= wanted) return true
+  // A DaemonSet that targets only Fargate nodes has no running pod to lose, so only more Pending pods are worse.
+  if (templateChanged && stuckCount(after) >= wanted && size(fargateTargets(pod, context.cluster)) < wanted) return true
   // Resuming a Deployment whose pods all have its template starts no pod.
   if (starts) return rolloutState(before.workload) !== 'complete' || templateChanged || wanted > before.count
   if (stuckCount(after) <= stuckCount(evaluatePodSet(before, context))) return false

@@ -2,8 +2,8 @@
 import { mayQueue, type BestCase } from '../best-case/best-case.js'
 import type { Cluster } from '../cluster/cluster.js'
 import type { NodeSet } from '../cluster/node-set.js'
-import { classNameOf } from '../cluster/storage.js'
 import type { Code } from '../config/codes.js'
+import { classNotes } from '../evaluate/claims.js'
 import type { Evidence } from '../evaluate/finding.js'
 import { sampleNames, sampleOf, type Note } from '../evaluate/notes.js'
 import { nearMiss } from '../kube/near-miss.js'
@@ -15,7 +15,7 @@ import { blockingTaintsOf } from './blocking-taints.js'
 import { heldNote, largestNote } from './conflict-notes.js'
 
 export function missingNotes(
-  kind: 'RuntimeClass' | 'PriorityClass' | 'StorageClass' | 'PersistentVolumeClaim',
+  kind: 'RuntimeClass' | 'PriorityClass' | 'PersistentVolumeClaim',
   name: string,
   cluster: Cluster,
   namespace = '',
@@ -27,15 +27,10 @@ export function missingNotes(
   ]
 }
 
-function claimNotes(
-  { use: { name, claim }, problem }: Extract<Cause, { kind: 'claim' }>,
-  pod: Pod,
-  cluster: Cluster,
-): Note[] {
+function claimNotes({ use, problem }: Extract<Cause, { kind: 'claim' }>, pod: Pod, cluster: Cluster): Note[] {
+  const { name, claim } = use
   if (!claim) return missingNotes('PersistentVolumeClaim', name, cluster, pod.namespace)
-  const className = classNameOf(claim, cluster)
-  const classless = problem === 'unbound' && className !== '' && !cluster.get('StorageClass', className)
-  return [{ type: 'claim', name, problem }, ...(classless ? missingNotes('StorageClass', className, cluster) : [])]
+  return [{ type: 'claim', name, problem }, ...(problem === 'unbound' ? classNotes(use, cluster) : [])]
 }
 
 const partnerNotes = (pod: Pod, { pods }: Cluster): Note[] =>

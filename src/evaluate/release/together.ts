@@ -93,6 +93,7 @@ export class Together {
     if (repeated) return { verdict: 'unknown', findings: [], repeated }
     const [first, second] = members
     if (!first || !second) return { verdict: worstOf(verdicts), findings: [] }
+    if (first.context.cluster.isDeclaredOnly) return this.onDeclaredPools()
     const unplaced = placeTogether(members, first.context.cluster)
     if (unplaced === 'placed') return { verdict: worstOf(this.settled), findings: [] }
     const findings = this.shortages()
@@ -103,6 +104,15 @@ export class Together {
     }
     const own = findings.map(({ summary }) => summary.verdict)
     return { verdict: worstOf(new Set([...verdicts, ...own, unplaced ? 'waits' : 'unknown'])), findings }
+  }
+
+  /** There are no nodes to place the pods on, so the release fits unless a bound shows that the pools are too small. */
+  private onDeclaredPools(): ReleaseEvaluation {
+    const findings = this.shortages()
+    return {
+      verdict: worstOf(new Set([...this.verdicts, ...findings.map(({ summary }) => summary.verdict)])),
+      findings,
+    }
   }
 
   /** A shortage that needs an ignored workload is given as that workload's, so that its annotation applies. */

@@ -74,8 +74,9 @@ function editsFor(template: PodSetTemplate, { at, resources, cores }: Suspect): 
 
 export function missingCpuUnit(evaluation: PodSetEvaluation, context: EvaluationContext, stored?: Workload): Finding[] {
   const { pod, podSet, outcome } = evaluation
-  // A pod that fits has found a node of that size, and one that is stuck is denied already.
-  if (outcome.verdict === 'fits' || outcome.verdict === 'stuck' || podSet.wanted === 0) return []
+  // A pod that fits a real node has found one of that size, and one that is stuck is denied already.
+  const hasNode = outcome.verdict === 'fits' && !context.cluster.isDeclaredOnly
+  if (hasNode || outcome.verdict === 'stuck' || podSet.wanted === 0) return []
   const suspects = suspectsIn(pod.template)
   if (suspects.length === 0 || context.cluster.incompleteKinds.has('Node')) return []
   const most = mostCores(pod, context.cluster)

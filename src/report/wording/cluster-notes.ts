@@ -7,6 +7,7 @@ import type { Cause } from '../../scheduler/check.js'
 import { shortfallText } from './contention.js'
 import { ownWordings, type Wordings } from './own-notes.js'
 import { amountOf, causeText, listed, named, plural, requirementText, termsText } from './phrases.js'
+import { volumeWordings } from './volume-notes.js'
 
 type Of<T extends ClusterNote['type']> = ClusterNote & { type: T }
 
@@ -89,6 +90,9 @@ export function doubtWords({ kind, name }: Doubt): { note: string; help?: string
 
 export const clusterWordings: Wordings<ClusterNote> = {
   room: (count) => ownWordings.count({ ...count, type: 'count' }),
+  ...volumeWordings,
+  fargate: ({ nodes }) =>
+    `it targets ${named(nodes)}, with eks.amazonaws.com/compute-type=fargate; a Fargate node runs only the one pod that it was made for`,
   alone,
   values,
   near: ({ what, typed, known }) => `${typed} is similar to the ${what} ${known}`,

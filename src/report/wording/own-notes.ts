@@ -52,6 +52,15 @@ export const ownWordings: Wordings<OwnNote> = {
   field: ({ error: { path, problem, help } }) => ({ note: `${formatPath(path) || 'the document'} ${problem}`, help }),
   missing: ({ kind, name }) => `there is no ${kind} named ${name}`,
   claim: ({ name, problem }) => `claim ${name} ${claimProblems[problem]}`,
+  'no-class': ({ name, isChosen }) =>
+    isChosen
+      ? `claim ${name} has storageClassName: "", so no volume is made for it, and it must find an existing one`
+      : {
+          note: `claim ${name} names no StorageClass, and none is the default`,
+          help: 'set storageClassName in the claim, or give a class the annotation storageclass.kubernetes.io/is-default-class: "true"',
+        },
+  'one-node-disk': ({ claim, replicas }) =>
+    `claim ${claim} is ReadWriteOnce, and maxUnavailable is 0 for ${plural(replicas, 'replica')}, so no old pod frees the disk until a new one is ready`,
   bytes: ({ written, bytes, meant }) => `memory: ${written} is ${plural(bytes, 'byte')}; you may have meant ${meant}`,
   cores: ({ cores, memory }) =>
     `cpu: ${cores} is ${cores} whole cores, beside ${amountOf('memory', memory)} of memory; you may have meant ${cores}m`,
