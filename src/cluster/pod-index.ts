@@ -21,6 +21,7 @@ export class PodIndex {
   readonly byOwner = new MultiMap<string, ExistingPods>()
   readonly byNamespace = new MultiMap<string, ExistingPods>()
   readonly byPort = new MultiMap<number, ExistingPods>()
+  readonly byPriority = new MultiMap<number, ExistingPods>()
   readonly byDisk = new MultiMap<string, ExistingPods>()
   /** By `namespace/claim`. */
   readonly byClaim = new MultiMap<string, ExistingPods>()
@@ -130,6 +131,7 @@ export class PodIndex {
     const special = group.nominated ? this.nominated : group.daemonSet === undefined ? undefined : this.permanent
     special?.[present ? 'add' : 'delete'](group)
     this.byNamespace.set(group.namespace, group, present)
+    this.byPriority.set(group.priority, group, present)
     for (const owner of group.owners) this.byOwner.set(owner, group, present)
     for (const { port } of group.hostPorts) this.byPort.set(port, group, present)
     for (const { id } of group.disks) this.byDisk.set(id, group, present)

@@ -33,6 +33,8 @@ export interface Evaluation {
   findings: Finding[]
   podSets: readonly PodSetEvaluation[]
   context: EvaluationContext
+  /** For an update, the workload as it was. */
+  stored?: Workload
 }
 
 const worstFirst: Verdict[] = ['stuck', 'unknown', 'waits']
@@ -82,7 +84,7 @@ export function evaluationOf(
     verdict = 'unknown'
     findings.push(finding('unreadable-workload', [error.path], [{ type: 'field', error }]))
   }
-  return { summary: { workload, verdict, replicas, diagnosis, doubts }, findings, podSets, context }
+  return { summary: { workload, verdict, replicas, diagnosis, doubts }, findings, podSets, context, stored }
 }
 
 export const evaluatePodSets = ({ templates }: Workload, context: EvaluationContext): PodSetEvaluation[] =>

@@ -1,9 +1,7 @@
 import type { BestCase } from '../best-case/best-case.js'
-import type { NodeSet } from '../cluster/node-set.js'
 import type { Code } from '../config/codes.js'
 import type { Edit } from '../kube/edits.js'
 import type { Path } from '../kube/objects.js'
-import type { Cause } from '../scheduler/check.js'
 import type { Diagnosis } from '../scheduler/message.js'
 import type { EvaluationContext } from '../scheduler/view.js'
 import type { Surge } from '../workload/rollout.js'
@@ -18,10 +16,10 @@ export type Evidence =
   | { type: 'too-many-replicas' | 'doubt'; bestCase: BestCase; wanted: number }
   | { type: 'daemonset'; bestCase: BestCase }
   | { type: 'deadlock'; bestCase: BestCase; surge: Surge }
-  | { type: 'waiting'; bestCase: BestCase; blockers: { cause: Cause; nodes: NodeSet }[]; placed: number }
+  | { type: 'waiting'; bestCase: BestCase; diagnosis?: Diagnosis; placed: number }
   | { type: 'missing-class'; kind: 'RuntimeClass' | 'PriorityClass'; name: string }
-  // A fix that is offered only if the edited manifest is valid and fits.
-  | { type: 'edits'; template: PodSetTemplate; edits: Edit[] }
+  // A fix that is offered only if the edited manifest is valid. With `isOwn`, anyone who sent the manifest may read it.
+  | { type: 'edits'; template: PodSetTemplate; edits: Edit[]; isOwn?: boolean }
 
 export interface Finding {
   code: Code

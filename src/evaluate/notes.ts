@@ -65,7 +65,7 @@ export type OwnNote =
   | { type: 'cores'; cores: number; memory: number }
   | { type: 'misplaced'; key: string; field: string; home: string }
   | { type: 'misspelt-ignore'; key: string; code: string }
-  | { type: 'dry-run' | 'no-worse' | 'over-budget' | 'no-nodes' | 'no-partner' | 'pool-order' }
+  | { type: 'dry-run' | 'no-worse' | 'over-budget' | 'no-nodes' | 'no-partner' | 'pool-order' | 'until-freed' }
 
 /** Facts about the cluster, for those who may list its nodes. */
 export type ClusterNote =
@@ -85,7 +85,11 @@ export type ClusterNote =
       most: number
       node: string | undefined
       scope: 'empty' | 'permanent' | 'now'
+      /** The nodes that were compared, unless they are the matching nodes. */
+      of?: Sample | 'all'
     }
+  | { type: 'holders'; resource: string; holders: { title: string; amount: number }[]; count: number; nodes: Sample }
+  | { type: 'tied'; cause: Cause; nodes: Sample }
   | { type: 'origin'; cause: Cause; kind: 'LimitRange' | 'RuntimeClass'; name: string }
   | { type: 'held'; cause: Cause; by: Sample; lasting: boolean }
   | { type: 'reach'; claim: string; source: string; terms: readonly NodeSelectorTerm[] }
@@ -102,6 +106,7 @@ export type ClusterNote =
     }
   | { type: 'headroom'; nodes: number }
   | { type: 'limit'; cause: Cause; nodes: Sample }
+  | { type: 'lacks'; cause: Cause; nodes: Sample }
   | { type: 'skew'; key: string; maxSkew: number; smallest?: { domain: string; count: number }; tainted: boolean }
   | { type: 'too-small'; nodes: Sample }
   | { type: 'refused'; refusal: string }

@@ -1,7 +1,8 @@
 import type { BestCase } from '../best-case/best-case.js'
-import { and, intersects, isEmpty } from '../cluster/node-set.js'
+import { intersects, isEmpty, type NodeSet } from '../cluster/node-set.js'
 import type { Code } from '../config/codes.js'
 import type { Cause } from '../scheduler/check.js'
+import type { Diagnosis } from '../scheduler/message.js'
 import { causeCodes, pathOf } from './causes.js'
 import { finding, type Evidence, type Finding } from './finding.js'
 import { countNote } from './notes.js'
@@ -12,6 +13,19 @@ const classFields = { RuntimeClass: 'runtimeClassName', PriorityClass: 'priority
 const waitCode = (cause: Cause): Code =>
   cause.kind === 'podAffinity' && cause.partners === 0 ? 'missing-partner' : causeCodes[cause.kind].waits
 
+/** These say where the pod belongs, as a selector does. */
+const saysWhere = ({ kind }: Cause): boolean => kind === 'target' || kind === 'volume' || kind === 'podAffinity'
+
+/** Of the nodes of the best case, those that its volumes and partners allow now. What is in the way there is the cause. */
+export function nodesInQuestion(diagnosis: Diagnosis | undefined, { nodes }: BestCase): NodeSet {
+  let among = nodes
+  for (const check of diagnosis?.checks ?? []) {
+    const left = saysWhere(check.cause) ? diagnosis?.passing(check, among) : undefined
+    if (left && !isEmpty(left)) among = left
+  }
+  return among
+}
+
 /** What a pod with no node now is waiting for. */
 export function waitingFindings({ podSet: { pod, wanted }, now }: PodSetEvaluation, bestCase: BestCase): Finding[] {
   const { specPath } = pod.template
@@ -19,9 +33,9 @@ export function waitingFindings({ podSet: { pod, wanted }, now }: PodSetEvaluati
     return pod.missing.map(({ kind, name }) =>
       finding('missing-class', [[...specPath, classFields[kind]]], [], { type: 'missing-class', kind, name }),
     )
+  const among = nodesInQuestion(now.diagnosis, bestCase)
   const failures = (now.diagnosis?.failures ?? []).filter(
-    ({ check, nodes }) =>
-      check.cause.kind !== 'target' && (check.phase === 'reject' || intersects(nodes, bestCase.nodes)),
+    ({ check, nodes }) => check.cause.kind !== 'target' && (check.phase === 'reject' || intersects(nodes, among)),
   )
   // The last check that failed is the one on the nodes where the pod came closest to fitting.
   const last = failures.at(-1)?.check
@@ -31,10 +45,7 @@ export function waitingFindings({ podSet: { pod, wanted }, now }: PodSetEvaluati
   const { placed } = now
   const count = { wanted, possible: placed, daemon: Boolean(pod.targets), now: true }
   const path = last && last.cause.kind !== 'taint' ? pathOf(pod, last.cause) : specPath
-  const blockers = failures
-    .slice(-3)
-    .map(({ check, nodes }) => ({ cause: check.cause, nodes: and(nodes, bestCase.nodes) }))
-  const evidence: Evidence = { type: 'waiting', bestCase, blockers: blockers.reverse(), placed }
+  const evidence: Evidence = { type: 'waiting', bestCase, diagnosis: now.diagnosis, placed }
   return [
     finding(needsNewNode ? 'needs-new-node' : own, [path], placed > 0 ? [countNote(count, last?.cause)] : [], evidence),
   ]

@@ -1,6 +1,6 @@
 import type { BestCase } from '../best-case/best-case.js'
 import { minimize } from '../best-case/minimize.js'
-import { isEmpty, slotsOf, type NodeSet } from '../cluster/node-set.js'
+import { isEmpty, size, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
 import { containerRequestsOf, isFromRuntimeClass } from '../evaluate/causes.js'
 import { checksExcept, nodesExcept, type Conflict } from '../evaluate/conflicts.js'
 import { sampleNames, sampleOf, type Note } from '../evaluate/notes.js'
@@ -8,12 +8,13 @@ import { nearMiss } from '../kube/near-miss.js'
 import type { Requirement } from '../kube/objects.js'
 import { ownRequests } from '../kube/requests.js'
 import { isTolerated } from '../kube/taints.js'
-import type { Cause, Check } from '../scheduler/check.js'
+import { narrowAll, type Cause, type Check } from '../scheduler/check.js'
 import { defaultProfile } from '../scheduler/filters.js'
 import { fitsOnPool } from '../scheduler/pools.js'
 import type { View } from '../scheduler/view.js'
 import type { Pod } from '../workload/pod.js'
 import { blockingTaintsOf } from './blocking-taints.js'
+import { holderTitle } from './full-cluster.js'
 import { meantRequirement, nearToleration, requirementsIn } from './near-misses.js'
 
 const few = 3
@@ -41,11 +42,17 @@ function labelNotes(requirement: Requirement, { view, pools }: BestCase): Note[]
 
 /** Names the workloads whose pods hold what the pod needs. */
 export function heldNote(cause: Extract<Cause, { holders: unknown }>, lasting: boolean): Note {
-  const owners = cause.holders.map(({ owners }) => owners.at(-1)?.replace('/', ' ') ?? 'a static pod')
+  const owners = cause.holders.map(holderTitle)
   return { type: 'held', cause, by: sampleNames([...new Set(owners)].sort()), lasting }
 }
 
-export function largestNote({ name, amount }: Extract<Cause, { kind: 'resource' }>, view: View, among: NodeSet): Note {
+/** `areMatching` is whether the nodes are those that meet all of the pod's other constraints. If not, the note names them. */
+export function largestNote(
+  { name, amount }: Extract<Cause, { kind: 'resource' }>,
+  view: View,
+  among: NodeSet,
+  areMatching: boolean,
+): Note {
   const { nodes } = view.cluster
   const free = view.free(name)
   const { most } = free.rangeOf(among)
@@ -56,7 +63,15 @@ export function largestNote({ name, amount }: Extract<Cause, { kind: 'resource' 
         ? 'permanent'
         : 'empty'
       : 'now'
-  return { type: 'largest', resource: name, amount, most, node: nodes.at(slot)?.name, scope }
+  const of = areMatching ? undefined : size(among) === nodes.size ? 'all' : sampleOf(nodes, among)
+  return { type: 'largest', resource: name, amount, most, node: nodes.at(slot)?.name, scope, of }
+}
+
+/** Whether these are the very nodes that pass each of the checks but one. */
+export function areMatching(among: NodeSet, checks: readonly Check[], except: Check, { cluster }: View): boolean {
+  const others = checks.filter((check) => check !== except)
+  const matching = narrowAll(others, cluster.nodes.all)
+  return isEmpty(without(among, matching)) && isEmpty(without(matching, among))
 }
 
 /** Where a constraint came from, if the manifest does not show it. */
@@ -107,8 +122,9 @@ function notesOn(conflict: Conflict, check: Check): Note[] {
       return taintNotes(conflict, check)
     case 'resource': {
       const unknown = nodes.free.empty.of(cause.name).extremes.most === 0
+      const among = nodesExcept(conflict, check)
       return [
-        largestNote(cause, view, nodesExcept(conflict, check)),
+        largestNote(cause, view, among, areMatching(among, conflict.bestCase.checks, check, view)),
         ...(unknown ? nearNote('resource', cause.name, nodes.free.empty.resources) : []),
       ]
     }

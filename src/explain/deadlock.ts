@@ -6,26 +6,29 @@ import { set } from '../kube/edits.js'
 import type { Cause } from '../scheduler/check.js'
 import { surgeOf, type Surge } from '../workload/rollout.js'
 import { editedWorkload } from '../workload/workload.js'
-import { heldNote, largestNote } from './conflict-notes.js'
+import { areMatching, heldNote, largestNote } from './conflict-notes.js'
 import type { Explanation } from './explain.js'
-import { completeFix, tryEdits } from './fixes/trial.js'
+import { completeFix, tryEdits, type Trial } from './fixes/trial.js'
 import { limitNotes, limitOf } from './too-many.js'
 
 /** What the old pods hold on the nodes that the new ones could take once the old ones are gone. */
 function heldByOldPods(bestCase: BestCase): { cause?: Cause; notes: Note[] } {
   const { pod, view, checks } = bestCase
   let left = tryEdits(pod.template, [], view)?.nodes ?? []
-  const cause = checks.find(({ narrow }) => isEmpty(narrow(left)) || isEmpty((left = narrow(left))))?.cause
+  const check = checks.find(({ narrow }) => isEmpty(narrow(left)) || isEmpty((left = narrow(left))))
+  const cause = check?.cause
   if (cause && 'holders' in cause) return { cause, notes: [heldNote(cause, false)] }
-  if (cause?.kind === 'resource') return { cause, notes: [largestNote(cause, view, left)] }
+  if (check && cause?.kind === 'resource')
+    return { cause, notes: [largestNote(cause, view, left, areMatching(left, checks, check, view))] }
   const limit = limitOf(bestCase)
   return { cause: limit?.cause, notes: limit ? limitNotes(bestCase, limit) : [] }
 }
 
-export function explainDeadlock(bestCase: BestCase, { path, remedy }: Surge): Explanation {
-  const { pod, view } = bestCase
+export function explainDeadlock(bestCase: BestCase, { path, remedy }: Surge, trial: Trial): Explanation {
+  const { pod } = bestCase
   const edits = Object.entries(remedy).map(([key, value]) => set([...path, key], value))
   const { cause, notes } = heldByOldPods(bestCase)
-  const fixes = surgeOf(editedWorkload(pod.workload, edits)) ? [] : completeFix(pod.template, edits, view)
+  const fix = surgeOf(editedWorkload(pod.workload, edits)) ? undefined : completeFix(pod.template, edits, trial)
+  const fixes = fix ? [{ ...fix, isOwn: true }] : []
   return { paths: [[...path, 'maxUnavailable'], ...(cause ? [pathOf(pod, cause)] : [])], notes, fixes }
 }

@@ -86,6 +86,11 @@ export function inWrittenTerms(finding: ExplainedFinding, pod: Pod, written: Pod
     notes: [{ type: 'dry-run' }, ...finding.notes.filter(isOwn)],
     fixes: finding.fixes
       .filter(({ edits }) => edits.every(canEdit))
-      .map((fix) => ({ ...fix, edits: fix.edits.map((edit) => ({ ...edit, path: own(edit.path) })) })),
+      .map((fix) => ({
+        ...fix,
+        edits: fix.edits.map((edit) => ({ ...edit, path: own(edit.path) })),
+        // A term that is copied from the returned pod may hold something that admission added.
+        isOwn: fix.isOwn && fix.edits.every((edit) => edit.op === 'set' && typeof edit.value !== 'object'),
+      })),
   }
 }

@@ -12,15 +12,15 @@ import type { Decision } from '../policy/decide.js'
 import type { Cause } from '../scheduler/check.js'
 import type { Diagnosis } from '../scheduler/message.js'
 import { firstPodChecks } from '../scheduler/placement.js'
-import { currentView, type EvaluationContext } from '../scheduler/view.js'
+import { currentView } from '../scheduler/view.js'
 import { isCreated, writtenTemplate } from '../workload/pod.js'
 import { conflictNotes } from './conflict-notes.js'
 import { explainDeadlock } from './deadlock.js'
 import { inWrittenTerms } from './dry-run.js'
 import { conflictFixes } from './fixes/conflict.js'
-import { validFix, type Fix } from './fixes/trial.js'
+import { validFix, type Fix, type Trial } from './fixes/trial.js'
 import { explainDaemonSet, explainTooManyReplicas } from './too-many.js'
-import { missingNotes, waitingNotes } from './waiting.js'
+import { explainWait, missingNotes } from './waiting.js'
 
 export interface Explanation {
   /** These replace the finding's own paths. */
@@ -53,40 +53,42 @@ export interface ExplainOptions {
 const nothing: Explanation = { notes: [], fixes: [] }
 
 /** Says what would be wrong without the doubt, since that is what the reader will see if the pod stays Pending. */
-function explainDoubt(bestCase: BestCase, wanted: number): Explanation {
+function explainDoubt(bestCase: BestCase, wanted: number, trial: Trial): Explanation {
   const [cause] = bestCase.view.cluster.nodes.size > 0 ? stuckFindings(bestCase, wanted) : []
   if (!cause) return nothing
-  const { paths = cause.paths, notes, fixes } = explanationOf(cause, bestCase.view)
+  const { paths = cause.paths, notes, fixes } = explanationOf(cause, trial)
   return { paths, notes, fixes: fixes.filter(({ edits }) => edits.some(({ op }) => op !== 'remove')).slice(0, 1) }
 }
 
-function explanationOf({ evidence, code }: Finding, context: EvaluationContext): Explanation {
+function explanationOf({ evidence, code }: Finding, trial: Trial): Explanation {
   switch (evidence?.type) {
     case undefined:
       return nothing
     case 'conflict':
-      return { notes: conflictNotes(evidence.conflict), fixes: conflictFixes(evidence.conflict) }
+      return { notes: conflictNotes(evidence.conflict), fixes: conflictFixes(evidence.conflict, trial) }
     case 'too-many-replicas':
-      return explainTooManyReplicas(evidence.bestCase, evidence.wanted)
+      return explainTooManyReplicas(evidence.bestCase, evidence.wanted, trial)
     case 'daemonset':
-      return explainDaemonSet(evidence.bestCase)
+      return explainDaemonSet(evidence.bestCase, trial)
     case 'deadlock':
-      return explainDeadlock(evidence.bestCase, evidence.surge)
+      return explainDeadlock(evidence.bestCase, evidence.surge, trial)
     case 'doubt':
-      return explainDoubt(evidence.bestCase, evidence.wanted)
+      return explainDoubt(evidence.bestCase, evidence.wanted, trial)
     case 'waiting':
-      return { notes: waitingNotes(evidence, code), fixes: [] }
+      return explainWait(evidence, code, trial)
     case 'missing-class':
-      return { notes: missingNotes(evidence.kind, evidence.name, context.cluster), fixes: [] }
-    case 'edits':
-      return { notes: [], fixes: validFix(evidence.template, evidence.edits, context) }
+      return { notes: missingNotes(evidence.kind, evidence.name, trial.context.cluster), fixes: [] }
+    case 'edits': {
+      const fix = validFix(evidence.template, evidence.edits, trial)
+      return { notes: [], fixes: fix ? [{ ...fix, isOwn: evidence.isOwn }] : [] }
+    }
   }
 }
 
-function explainFinding(finding: Decision['findings'][number], context: EvaluationContext): ExplainedFinding {
+function explainFinding(finding: Decision['findings'][number], trial: Trial): ExplainedFinding {
   let more: Explanation
   try {
-    more = explanationOf(finding, context)
+    more = explanationOf(finding, trial)
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error
     more = { notes: [{ type: 'over-budget' }], fixes: [] }
@@ -107,7 +109,7 @@ export function explain(evaluation: Evaluation, decision: Decision, options: Exp
         // A misplaced field is found in the manifest, and never in a returned pod.
         return written && finding.code !== 'misplaced-field' ? inWrittenTerms(finding, pod, written) : finding
       },
-      explainFinding(each, context),
+      explainFinding(each, evaluation),
     ),
   )
   const { action, ignored, ignoredFindings } = decision

@@ -7,12 +7,17 @@ import { add, set, type Edit } from '../kube/edits.js'
 import { HOSTNAME } from '../kube/labels.js'
 import type { Check } from '../scheduler/check.js'
 import { termsPath } from '../scheduler/filters/node-affinity.js'
+import { place } from '../scheduler/placement.js'
+import { replicasOf } from '../scheduler/pod-set.js'
+import { currentView } from '../scheduler/view.js'
 import { conflictNotes, originNotes } from './conflict-notes.js'
 import type { Explanation } from './explain.js'
+import { bestFixes, type Remedy } from './fixes/choose.js'
 import { relaxation } from './fixes/labels.js'
-import { lowerings, otherPorts, unitTypos } from './fixes/resources.js'
-import { tolerationEdits } from './fixes/tolerations.js'
-import { completeFix, firstFixes, type Fix, type FixOptions } from './fixes/trial.js'
+import { lowerings, otherPorts } from './fixes/resources.js'
+import { tolerationRemedies } from './fixes/tolerations.js'
+import { completeFix, type Fix, type Trial } from './fixes/trial.js'
+import { unitTypos } from './fixes/units.js'
 
 /** The check that sets the bound. If the room on the nodes sets it, the check that leaves the least room. */
 export function limitOf({ bound, checks, nodes, fits }: BestCase): Check | undefined {
@@ -41,27 +46,35 @@ export function limitNotes(bestCase: BestCase, { cause }: Check): Note[] {
   return [{ type: 'skew', key, maxSkew, smallest: bound.smallest, tainted }, ...pools]
 }
 
-const fixesAll = ({ pod, view }: BestCase, options: FixOptions): Fix[] =>
-  firstFixes(options, (edits) => completeFix(pod.template, edits, view)[0], 3)
+const fixesAll = ({ pod }: BestCase, remedies: Iterable<Remedy>, trial: Trial): Fix[] =>
+  bestFixes(remedies, (edits) => completeFix(pod.template, edits, trial), 3)
 
-function* replicaRemedies(bestCase: BestCase, limit: Check, count: Edit[]): FixOptions {
+/** `isOwn` is whether the count that the best case allows follows from the manifest, and not from the nodes' room. */
+function* lowerCounts({ pod, wanted, unschedulable }: BestCase, isOwn: boolean, trial: Trial): Iterable<Remedy> {
+  const [{ countPath }, { context }, possible] = [pod.template, trial, wanted - unschedulable]
+  if (!countPath || possible === 0) return
+  const now = place(replicasOf(pod, context, possible), currentView(pod, context)).placed
+  if (now > 0 && now < possible) yield { alternatives: [[set(countPath, now)]] }
+  if (isOwn || now === 0 || now === possible) yield { alternatives: [[set(countPath, possible)]], isOwn }
+}
+
+function* replicaRemedies(bestCase: BestCase, limit: Check, isOwn: boolean, trial: Trial): Iterable<Remedy> {
   const { pod, view, nodes, wanted, checks } = bestCase
   const { cause } = limit
   if (cause.kind === 'spread' && cause.spread.nodeTaintsPolicy !== 'Honor')
-    yield [[set([...pathOf(pod, cause), 'nodeTaintsPolicy'], 'Honor')]]
+    yield { alternatives: [[set([...pathOf(pod, cause), 'nodeTaintsPolicy'], 'Honor')]], isOwn: true }
   if (cause.kind === 'resource' && !isEmpty(nodes)) {
     const each = Math.floor(view.free(cause.name).rangeOf(nodes).least / Math.ceil(wanted / size(nodes)))
-    yield [unitTypos(pod, cause), ...lowerings(pod, cause, each)]
+    yield { alternatives: [unitTypos(pod, cause.name)], isOwn: true }
+    yield { alternatives: lowerings(pod, cause, each, trial) }
   }
-  yield [count]
-  yield relaxation(pod, limit)
-  yield tolerationEdits(
-    bestCase,
-    checks.filter((check) => check.cause.kind !== 'taint'),
-  ).flat()
+  yield* lowerCounts(bestCase, isOwn, trial)
+  yield { alternatives: relaxation(pod, limit), isOwn: true }
+  const untainted = checks.filter((check) => check.cause.kind !== 'taint')
+  yield { alternatives: tolerationRemedies(bestCase, untainted).flatMap(({ alternatives }) => [...alternatives]) }
 }
 
-export function explainTooManyReplicas(bestCase: BestCase, wanted: number): Explanation {
+export function explainTooManyReplicas(bestCase: BestCase, wanted: number, trial: Trial): Explanation {
   const { pod } = bestCase
   const { countPath } = pod.template
   const [limit, possible] = [limitOf(bestCase), wanted - bestCase.unschedulable]
@@ -70,10 +83,7 @@ export function explainTooManyReplicas(bestCase: BestCase, wanted: number): Expl
   return {
     paths: [...(countPath ? [countPath] : []), pathOf(pod, limit.cause)],
     notes: [count, ...limitNotes(bestCase, limit)],
-    fixes: fixesAll(
-      bestCase,
-      replicaRemedies(bestCase, limit, countPath && possible > 0 ? [set(countPath, possible)] : []),
-    ),
+    fixes: fixesAll(bestCase, replicaRemedies(bestCase, limit, count.type === 'count', trial), trial),
   }
 }
 
@@ -91,7 +101,7 @@ function exclusion({ pod: { template }, view }: BestCase, slots: number[]): Edit
     : []
 }
 
-export function explainDaemonSet(bestCase: BestCase): Explanation {
+export function explainDaemonSet(bestCase: BestCase, trial: Trial): Explanation {
   const { pod, view, checks, wanted, unschedulable } = bestCase
   const targets = pod.targets ?? []
   const failing = without(targets, bestCase.nodes)
@@ -101,10 +111,13 @@ export function explainDaemonSet(bestCase: BestCase): Explanation {
     const among = without(failing, check.narrow(failing))
     return conflictNotes({ bestCase, among, checks: [check], aside: blockers.filter((other) => other !== check) })
   })
-  const smaller = blockers.flatMap(({ cause }) =>
+  const smaller = blockers.flatMap(({ cause }): Remedy[] =>
     cause.kind === 'resource'
-      ? [unitTypos(pod, cause), ...lowerings(pod, cause, view.free(cause.name).rangeOf(targets).least)]
-      : otherPorts(pod, cause),
+      ? [
+          { alternatives: [unitTypos(pod, cause.name)], isOwn: true },
+          { alternatives: lowerings(pod, cause, view.free(cause.name).rangeOf(targets).least, trial) },
+        ]
+      : [{ alternatives: otherPorts(pod, cause) }],
   )
   const few = size(failing) <= 10 && !isEmpty(and(targets, bestCase.nodes))
   const atFault = limit ? [limit] : blockers
@@ -114,6 +127,10 @@ export function explainDaemonSet(bestCase: BestCase): Explanation {
   return {
     paths: atFault.map(({ cause }) => pathOf(pod, cause)),
     notes: [count, ...(limit ? limitNotes(bestCase, limit) : [tooSmall, ...notes])],
-    fixes: fixesAll(bestCase, [smaller, excluding, ...atFault.map((check) => relaxation(pod, check))]),
+    fixes: fixesAll(
+      bestCase,
+      [...smaller, { alternatives: excluding }, ...atFault.map((check) => ({ alternatives: relaxation(pod, check) }))],
+      trial,
+    ),
   }
 }

@@ -1,8 +1,8 @@
 // Notes on what a pod with no node now is waiting for.
 import { mayQueue, type BestCase } from '../best-case/best-case.js'
 import type { Cluster } from '../cluster/cluster.js'
-import type { NodeSet } from '../cluster/node-set.js'
 import type { Code } from '../config/codes.js'
+import { causeCodes } from '../evaluate/causes.js'
 import { classNotes } from '../evaluate/claims.js'
 import type { Evidence } from '../evaluate/finding.js'
 import { sampleNames, sampleOf, type Note } from '../evaluate/notes.js'
@@ -11,8 +11,14 @@ import { nameOf } from '../kube/objects.js'
 import type { Cause } from '../scheduler/check.js'
 import { currentView } from '../scheduler/view.js'
 import type { Pod } from '../workload/pod.js'
+import { blockersOf, type Blocker } from './blockers.js'
 import { blockingTaintsOf } from './blocking-taints.js'
 import { heldNote, largestNote } from './conflict-notes.js'
+import type { Explanation } from './explain.js'
+import { bestFixes } from './fixes/choose.js'
+import { lowerings } from './fixes/resources.js'
+import { completeFix, type Trial } from './fixes/trial.js'
+import { holdersNote, waitsForRoom } from './full-cluster.js'
 
 export function missingNotes(
   kind: 'RuntimeClass' | 'PriorityClass' | 'PersistentVolumeClaim',
@@ -44,8 +50,7 @@ const partnerNotes = (pod: Pod, { pods }: Cluster): Note[] =>
         : [{ type: 'near', what: 'pod label', typed: `${key}=${typed}`, known: `${key}=${known}` }]
     })
 
-/** `nodes` would take the pod in the best case, but this cause blocks them now. */
-function blockerNotes(cause: Cause, nodes: NodeSet, bestCase: BestCase, placed: number): Note[] {
+function blockerNotes({ cause, nodes, isOnlyCause }: Blocker, bestCase: BestCase, placed: number): Note[] {
   const { pod, view } = bestCase
   const { cluster } = view
   const sample = sampleOf(cluster.nodes, nodes)
@@ -63,9 +68,10 @@ function blockerNotes(cause: Cause, nodes: NodeSet, bestCase: BestCase, placed: 
   if (cause.kind === 'podAffinity' && cause.partners === 0)
     return [{ type: 'no-partner' }, ...partnerNotes(pod, cluster)]
   if (cause.kind === 'resource' && (placed === 0 || pod.targets))
-    return [largestNote(cause, currentView(pod, view), nodes)]
+    return [largestNote(cause, currentView(pod, view), nodes, isOnlyCause)]
   if ('holders' in cause && cause.holders.length > 0) return [heldNote(cause, false)]
-  return [{ type: 'limit', cause, nodes: sample }]
+  const isRoom = cause.kind === 'resource' || 'holders' in cause
+  return [{ type: isOnlyCause && isRoom ? 'limit' : 'lacks', cause, nodes: sample }]
 }
 
 function supplyNotes({ fits, canGrow, headroom }: BestCase): Note[] {
@@ -75,8 +81,36 @@ function supplyNotes({ fits, canGrow, headroom }: BestCase): Note[] {
   return canGrow ? [...notes, { type: 'headroom', nodes: headroom }] : notes
 }
 
-export const waitingNotes = ({ bestCase, blockers, placed }: Evidence & { type: 'waiting' }, code: Code): Note[] => [
-  ...blockers.flatMap(({ cause, nodes }) => blockerNotes(cause, nodes, bestCase, placed)),
-  ...(placed > 0 && mayQueue(bestCase.pod) ? [{ type: 'queues' } as const] : []),
-  ...(code === 'needs-new-node' ? supplyNotes(bestCase) : []),
-]
+/** On a cluster that cannot grow, the reader needs to know who holds the room, and what would fit beside them. */
+function explainNoRoom(blockers: readonly Blocker[], bestCase: BestCase, trial: Trial): Explanation {
+  const { pod, view } = bestCase
+  const short = blockers.flatMap(({ cause, nodes }) => (cause.kind === 'resource' ? { cause, nodes } : []))
+  const holders = short.slice(0, 2).flatMap(({ cause, nodes }) => holdersNote(cause, nodes, currentView(pod, view)))
+  const mayPass = blockers.some(({ cause }) => causeCodes[cause.kind].waits !== 'no-room-now')
+  if (mayPass || !waitsForRoom(bestCase)) return { notes: holders, fixes: [] }
+  const remedies = short.map(({ cause }) => ({ alternatives: lowerings(pod, cause, cause.amount, trial) }))
+  const fixes = bestFixes(remedies, (edits) => completeFix(pod.template, edits, trial), 1)
+  return {
+    notes: [...holders, { type: 'until-freed' }],
+    fixes: fixes.filter(({ effect }) => effect.verdict === 'fits'),
+  }
+}
+
+export function explainWait(evidence: Evidence & { type: 'waiting' }, code: Code, trial: Trial): Explanation {
+  const { bestCase, diagnosis, placed } = evidence
+  const { blockers = [], ties = [] } = diagnosis ? blockersOf(diagnosis, bestCase) : {}
+  const notes = [
+    ...ties.map(({ cause, nodes }): Note => ({
+      type: 'tied',
+      cause,
+      nodes: sampleOf(trial.context.cluster.nodes, nodes),
+    })),
+    ...blockers.flatMap((blocker) => blockerNotes(blocker, bestCase, placed)),
+  ]
+  const queues = placed > 0 && mayQueue(bestCase.pod)
+  if (queues) notes.push({ type: 'queues' })
+  if (code === 'needs-new-node') notes.push(...supplyNotes(bestCase))
+  if (code !== 'no-room-now' || queues) return { notes, fixes: [] }
+  const more = explainNoRoom(blockers, bestCase, trial)
+  return { notes: [...notes, ...more.notes], fixes: more.fixes }
+}

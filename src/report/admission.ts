@@ -1,6 +1,6 @@
 import type { Summary } from '../evaluate/evaluation.js'
 import type { ExplainedFinding } from '../explain/explain.js'
-import { clip } from './plain.js'
+import { clip, plain } from './plain.js'
 import { bodyOf } from './report.js'
 import { briefSchedulerMessage } from './scheduler-message.js'
 import { wordFinding } from './wording/finding.js'
@@ -32,21 +32,23 @@ export const denialText = (findings: readonly ExplainedFinding[], summary: Summa
 const longestWarning = 256
 const allWarnings = 2048
 
+/** kubectl prints a warning only once in a run, so each line names its workload and can be read by itself. */
 export function warningLines(findings: readonly ExplainedFinding[], summary: Summary, details: boolean): string[] {
+  const { kind, namespace, name } = summary.workload
+  const prefix = `podfit: ${plain(`${kind} ${clip(namespace, 63)}/${clip(name, 100)}`)}: `
   const all = findings.map((finding) => linesOf(finding, summary, details))
-  const warning = (line: string): string => clip(`podfit: ${line}`, longestWarning)
+  const groups = all.map(({ head, fields, body }) => [
+    { rank: 0, text: `podfit: ${head}` },
+    ...fields.slice(0, 1).map((field) => ({ rank: 2, text: `${prefix}at ${field}` })),
+    ...body.map((line) => ({ rank: line.startsWith('help: ') ? 1 : 2, text: prefix + line })),
+  ])
+  // Long help is left out, since half a command is worse than none.
+  const lines = groups
+    .flat()
+    .filter(({ rank, text }) => rank !== 1 || text.length <= longestWarning)
+    .map(({ rank, text }) => ({ rank, text: clip(text, longestWarning) }))
+  // Headlines get their space first, then help, then notes.
   let left = allWarnings
-  const within = (line: string): boolean => (left -= line.length) >= 0
-  // Headlines get their space before any note does. Long help is left out, since half a command is worse than none.
-  const heads = all.map(({ head }) => warning(head)).filter(within)
-  return heads.flatMap((head, index) => {
-    const { fields = [], body = [] } = all[index] ?? {}
-    const whole = body.filter((line) => !line.startsWith('help: ') || line.length < longestWarning - 10)
-    return [
-      head,
-      ...[...fields.slice(0, 1).map((field) => `at ${field}`), ...whole]
-        .map((line) => warning(`  ${line}`))
-        .filter(within),
-    ]
-  })
+  const kept = new Set(lines.toSorted((a, b) => a.rank - b.rank).filter(({ text }) => (left -= text.length) >= 0))
+  return lines.filter((line) => kept.has(line)).map(({ text }) => text)
 }

@@ -7,18 +7,17 @@ import { UNTOLERATED } from './filters/taint-toleration.js'
 export interface Diagnosis {
   total: number
   failures: { check: Check; nodes: NodeSet }[]
+  /** All of the pod's checks, and the nodes that pass one once the earlier replicas are placed. */
+  checks: readonly Check[]
+  passing: (check: Check, among: NodeSet) => NodeSet
 }
 
 const turnOf = ({ phase }: Check): number => (phase === 'preselect' ? -1 : Number(phase === 'retry'))
 
-export function diagnose(
-  checks: readonly Check[],
-  all: NodeSet,
-  passing: (check: Check, among: NodeSet) => NodeSet,
-): Diagnosis {
+export function diagnose(checks: readonly Check[], all: NodeSet, passing: Diagnosis['passing']): Diagnosis {
   const total = size(all)
   const rejected = checks.find(({ phase }) => phase === 'reject')
-  if (rejected) return { total, failures: [{ check: rejected, nodes: all }] }
+  if (rejected) return { total, failures: [{ check: rejected, nodes: all }], checks, passing }
   const ordered = checks.toSorted((a, b) => turnOf(a) - turnOf(b))
   const failures: Diagnosis['failures'] = []
   let [left, entering] = [all, all]
@@ -30,7 +29,7 @@ export function diagnose(
     failures.push({ check, nodes: failed })
     left = without(left, failed)
   }
-  return { total, failures }
+  return { total, failures, checks, passing }
 }
 
 /** Without `namesTaints` it has the wording of 1.34.2 and later. */

@@ -80,7 +80,7 @@ function misplacedFinding(template: PodSetTemplate, path: Path, field: string, h
   const { object } = template.workload
   const edits = home && valueAt(object, home) === undefined ? [set(home, valueAt(object, path)), remove(path)] : []
   const note: Note = { type: 'misplaced', key: String(path.at(-1)), field, home: home ? formatPath(home) : '' }
-  return finding('misplaced-field', [path], [note], { type: 'edits', template, edits })
+  return finding('misplaced-field', [path], [note], { type: 'edits', template, edits, isOwn: true })
 }
 
 /** `unindented` are unknown fields right after an empty one: they lost their indentation under it. */

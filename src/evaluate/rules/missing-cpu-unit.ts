@@ -85,5 +85,5 @@ export function missingCpuUnit(evaluation: PodSetEvaluation, context: Evaluation
   const edits = mistakes.flatMap((each) => editsFor(pod.template, each))
   const notes = mistakes.map(({ cores, memory }): Note => ({ type: 'cores', cores, memory }))
   const paths = edits.map(({ path }) => path)
-  return [finding('missing-cpu-unit', paths, notes, { type: 'edits', template: pod.template, edits })]
+  return [finding('missing-cpu-unit', paths, notes, { type: 'edits', template: pod.template, edits, isOwn: true })]
 }

@@ -25,7 +25,7 @@ export const wrongUnit: Rule = ({ pod: { template } }, { budget }) => {
       tiny ? set(fieldOf(template, ...at, 'resources', side, 'memory'), tiny.meant) : [],
     )
     const paths = edits.map(({ path }) => path)
-    found.push(finding('wrong-unit', paths, [note], { type: 'edits', template, edits }))
+    found.push(finding('wrong-unit', paths, [note], { type: 'edits', template, edits, isOwn: true }))
   }
   check(template.spec.resources)
   for (const list of ['containers', 'initContainers'] as const)

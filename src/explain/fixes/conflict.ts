@@ -1,59 +1,75 @@
 import { checksExcept, nodesExcept, type Conflict } from '../../evaluate/conflicts.js'
 import type { Edit } from '../../kube/edits.js'
 import type { Check } from '../../scheduler/check.js'
+import { bestFixes, type Remedy } from './choose.js'
 import { labelNode, otherValue, relaxation, respellings } from './labels.js'
-import { lowerings, nameTypos, otherPorts, unitTypos } from './resources.js'
-import { tolerationEdits, untaintControlPlane } from './tolerations.js'
-import { firstFixes, toFix, tryEdits, type Fix, type FixOptions } from './trial.js'
+import { leastOf, lowerings, nameTypos, otherPorts } from './resources.js'
+import { tolerationRemedies, untaintControlPlane } from './tolerations.js'
+import { toFix, tryEdits, validFix, type Fix, type Trial } from './trial.js'
+import { unitTypos } from './units.js'
 
-function typos(conflict: Conflict, check: Check): Edit[][] {
+function typos(conflict: Conflict, check: Check): Remedy[] {
   const { pod, view } = conflict.bestCase
   const { cause } = check
-  if (cause.kind !== 'resource') return respellings(conflict, check)
-  return [unitTypos(pod, cause), nameTypos(pod, cause, view.cluster)]
+  if (cause.kind !== 'resource') return [{ alternatives: respellings(conflict, check) }]
+  return [
+    { alternatives: [unitTypos(pod, cause.name)], isOwn: true },
+    { alternatives: [nameTypos(pod, cause, view.cluster)] },
+  ]
 }
 
-function smaller(conflict: Conflict, check: Check): Edit[][] {
+function smaller(conflict: Conflict, check: Check, trial: Trial): Remedy {
   const { cause } = check
   const { pod, view } = conflict.bestCase
   // A request far above every node is not worth lowering. Checking that first saves working out the matching nodes.
-  if (cause.kind !== 'resource' || view.free(cause.name).extremes.most < cause.amount / 8) return []
-  return lowerings(pod, cause, view.free(cause.name).rangeOf(nodesExcept(conflict, check)).most)
+  if (cause.kind !== 'resource' || view.free(cause.name).extremes.most < leastOf(cause.amount))
+    return { alternatives: [] }
+  const { most } = view.free(cause.name).rangeOf(nodesExcept(conflict, check))
+  return { alternatives: lowerings(pod, cause, most, trial) }
 }
 
 /** The edits that change the author's meaning least come first. Each is worked out only if it is needed. */
-function* remedies(conflict: Conflict): FixOptions {
+function* remedies(conflict: Conflict, trial: Trial): Iterable<Remedy> {
   const { bestCase, checks } = conflict
   for (const check of checks)
-    if (check.cause.kind === 'taint') yield* tolerationEdits(bestCase, checksExcept(conflict, check))
+    if (check.cause.kind === 'taint') yield* tolerationRemedies(bestCase, checksExcept(conflict, check))
   for (const check of checks) {
-    yield smaller(conflict, check)
-    yield otherPorts(bestCase.pod, check.cause)
+    yield smaller(conflict, check, trial)
+    yield { alternatives: otherPorts(bestCase.pod, check.cause) }
   }
-  for (const check of checks) yield [...otherValue(conflict, check), ...relaxation(bestCase.pod, check)]
+  for (const check of checks)
+    yield { alternatives: [...otherValue(conflict, check), ...relaxation(bestCase.pod, check)] }
 }
 
 /** Changes to the manifest come before changes to nodes. If a typo explains it all, only lower requests are added. */
-export function conflictFixes(conflict: Conflict): Fix[] {
+export function conflictFixes(conflict: Conflict, trial: Trial): Fix[] {
   const { bestCase, checks, aside } = conflict
   const { pod, view } = bestCase
   const attempt = (edits: Edit[]): Fix | undefined => {
     const tried = tryEdits(pod.template, edits, view, aside)
-    return tried && tried.bound.count > 0 && tried.unschedulable < tried.wanted ? toFix(edits, tried) : undefined
+    const helps = tried && tried.bound.count > 0 && tried.unschedulable < tried.wanted
+    return helps ? toFix(edits, tried, trial) : undefined
   }
   // The nodes that the author meant often have a taint as well.
   const attemptTolerating = (edits: Edit[]): Fix | undefined => {
     const taints = bestCase.checks.filter(({ cause }) => cause.kind === 'taint')
     const untainted = tryEdits(pod.template, edits, view, [...aside, ...taints])
-    const more = untainted ? tolerationEdits(untainted, untainted.checks) : []
-    return firstFixes(more, (tolerations) => attempt([...edits, ...tolerations]), 1)[0]
+    const more = untainted ? tolerationRemedies(untainted, untainted.checks) : []
+    const [fix] = bestFixes(more, (tolerations) => attempt([...edits, ...tolerations]), 1)
+    return fix && { ...fix, isOwn: false }
   }
-  const spellings = checks.map((check) => typos(conflict, check))
-  const corrected = firstFixes(spellings, (edits) => attempt(edits) ?? attemptTolerating(edits), 1)
+  const spellings = checks.flatMap((check) => typos(conflict, check))
+  const corrected = bestFixes(spellings, (edits) => attempt(edits) ?? attemptTolerating(edits), 1)
+  // A wrong unit is a mistake even if something else then keeps the pod off every node.
+  if (corrected.length === 0) {
+    const units = spellings.filter(({ isOwn }) => isOwn)
+    corrected.push(...bestFixes(units, (edits) => validFix(pod.template, edits, trial), 1))
+  }
   const onNodes = checks.flatMap((check) => [
-    ...untaintControlPlane(conflict, check),
-    ...(checks.length === 1 && corrected.length === 0 ? labelNode(conflict, check) : []),
+    ...untaintControlPlane(conflict, check, trial),
+    ...(checks.length === 1 && corrected.length === 0 ? labelNode(conflict, check, trial) : []),
   ])
-  const others = corrected.length > 0 ? checks.map((check) => smaller(conflict, check)) : remedies(conflict)
-  return [...corrected, ...firstFixes(others, attempt, 2), ...onNodes]
+  const others =
+    corrected.length > 0 ? checks.map((check) => smaller(conflict, check, trial)) : remedies(conflict, trial)
+  return [...corrected, ...bestFixes(others, attempt, 2), ...onNodes]
 }

@@ -7,12 +7,14 @@ import { accepts, equals, exists } from '../../kube/labels.js'
 import { nearMiss } from '../../kube/near-miss.js'
 import type { Path, Requirement } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
-import type { Check } from '../../scheduler/check.js'
+import { narrowAll, type Check } from '../../scheduler/check.js'
+import { checksFor } from '../../scheduler/filters.js'
+import { currentView } from '../../scheduler/view.js'
 import { fieldOf } from '../../workload/field-paths.js'
 import type { Pod } from '../../workload/pod.js'
 import type { PodSetTemplate } from '../../workload/workload.js'
 import { meantRequirement, requirementsIn } from '../near-misses.js'
-import type { Fix } from './trial.js'
+import { toNodeFix, type Fix, type NodeFix, type Trial } from './trial.js'
 
 function rewrite(template: PodSetTemplate, at: Path, from: Requirement, to: Requirement): Edit[] {
   if (at[0] === 'nodeSelector') {
@@ -101,9 +103,8 @@ export function relaxation(pod: Pod, { cause }: Check): Edit[][] {
 }
 
 /** Gives the label to a node that passes every other check. */
-export function labelNode(conflict: Conflict, check: Check): Fix[] {
-  const { cause } = check
-  const { cluster } = conflict.bestCase.view
+export function labelNode(conflict: Conflict, check: Check, trial: Trial): Fix[] {
+  const [{ cause }, { pod }, { cluster }] = [check, conflict.bestCase, trial.context]
   if (cause.kind !== 'label' || cause.field || cause.requirement.operator !== 'In') return []
   const { key, values: [value = ''] = [] } = cause.requirement
   const others = checksExcept(conflict, check).flatMap(({ terms = [] }) =>
@@ -117,7 +118,13 @@ export function labelNode(conflict: Conflict, check: Check): Fix[] {
   const suitable = nodesExcept(conflict, check)
   const workers = without(suitable, controlPlaneNodes(cluster))
   const unlabelled = without(isEmpty(workers) ? suitable : workers, cluster.nodes.holders(key))
-  const [node] = cluster.nodes.names(isEmpty(unlabelled) ? workers : unlabelled, 1)
+  const candidates = isEmpty(unlabelled) ? workers : unlabelled
+  const now = checksFor(pod, currentView(pod, trial.context))(pod.claims).filter((each) => each.cause.kind !== 'label')
+  const free = narrowAll(now, candidates)
+  const [node] = cluster.nodes.names(isEmpty(free) ? candidates : free, 1)
   if (node === undefined) return []
-  return [{ edits: [], nodeChange: { verb: 'label', node, key, value, overwrite: isEmpty(unlabelled) } }]
+  const change: NodeFix = { verb: 'label', node, key, value, overwrite: isEmpty(unlabelled) }
+  // The new label may also be a topology key, which no edit of the manifest stands for.
+  const isTopology = [...pod.affinity, ...pod.antiAffinity].some(({ topologyKey }) => topologyKey === key)
+  return [toNodeFix(change, pod, isTopology ? undefined : relaxation(pod, check)[0], trial)]
 }

@@ -2,42 +2,20 @@ import type { Cluster } from '../../cluster/cluster.js'
 import { containerRequestsOf, type ContainerRequest } from '../../evaluate/causes.js'
 import { remove, set, type Edit } from '../../kube/edits.js'
 import { nearMiss } from '../../kube/near-miss.js'
-import type { Quantity } from '../../kube/objects.js'
 import { formatUnits, isBytes, toMilli, toUnits } from '../../kube/quantity.js'
 import { isExtended } from '../../kube/requests.js'
-import type { Cause } from '../../scheduler/check.js'
+import { narrowAll, type Cause } from '../../scheduler/check.js'
+import { firstPodChecks, place } from '../../scheduler/placement.js'
+import type { PodSet } from '../../scheduler/pod-set.js'
+import { currentView, type View } from '../../scheduler/view.js'
 import { fieldOf } from '../../workload/field-paths.js'
-import type { Pod } from '../../workload/pod.js'
+import { podOf, type Pod } from '../../workload/pod.js'
+import { surgeOf } from '../../workload/rollout.js'
+import { somePodsOf, type Trial } from './trial.js'
 
 type Resource = Extract<Cause, { kind: 'resource' }>
 
 const sides = ['requests', 'limits'] as const
-const smaller: Record<string, string> = { Gi: 'Mi', G: 'M', Ti: 'Gi', T: 'G' }
-
-/** `500` for `500m`, `512Gi` for `512Mi`. Nobody means 8m by 8, or 16Mi by 16Gi. */
-function unitMeant(resource: string, quantity: Quantity | undefined): string | undefined {
-  const [, digits = '', unit = ''] = /^(\d+)([A-Za-z]*)$/.exec(String(quantity)) ?? []
-  // The API server spells 1000 as 1k.
-  if (resource === 'cpu')
-    return unit === 'k' ? `${digits}000m` : unit === '' && Number(digits) >= 50 ? `${digits}m` : undefined
-  const meant = isBytes(resource) && Object.hasOwn(smaller, unit) ? smaller[unit] : undefined
-  return meant && (unit.startsWith('T') || Number(digits) >= 100) ? digits + meant : undefined
-}
-
-export function unitTypos(pod: Pod, { name }: Resource): Edit[] {
-  return containerRequestsOf(pod, name).flatMap(({ container: { resources }, at }) => {
-    const [request, limit] = sides.map((side) => unitMeant(name, resources?.[side]?.[name]))
-    if (resources?.requests?.[name] === undefined)
-      return limit ? [set(fieldOf(pod.template, ...at, 'limits', name), limit)] : []
-    if (!request) return []
-    return [
-      set(fieldOf(pod.template, ...at, 'requests', name), request),
-      ...(limit && toMilli(limit) >= toMilli(request)
-        ? [set(fieldOf(pod.template, ...at, 'limits', name), limit)]
-        : []),
-    ]
-  })
-}
 
 export function nameTypos(pod: Pod, { name }: Resource, { nodes: { free } }: Cluster): Edit[] {
   const meant =
@@ -61,19 +39,67 @@ function request(pod: Pod, { container: { resources }, at }: ContainerRequest, n
   return written.map((side) => set(fieldOf(pod.template, ...at, side, name), formatUnits(name, rounded)))
 }
 
+/** With less than an eighth of its request, it would no longer be the same workload. */
+export const leastOf = (amount: number): number => amount / 8
+
 /** Brings the pod's total down to `most`: by lowering its largest container, or else all of them in proportion. */
-export function lowerings(pod: Pod, { name, amount }: Resource, most: number): Edit[][] {
+function loweredTo(pod: Pod, { name, amount }: Resource, most: number): Edit[][] {
   const asking = containerRequestsOf(pod, name)
   const [first] = asking
-  // With less than an eighth of its request, it would no longer be the same workload.
-  if (!first || most >= amount || most < amount / 8) return []
+  if (!first || most >= amount || most < leastOf(amount)) return []
   const units = ({ milli }: ContainerRequest): number => toUnits(name, milli)
   const overhead = toUnits(name, toMilli(pod.runtimeClass?.overhead?.podFixed?.[name] ?? 0))
   const left = units(first) - (amount - most)
   return [
-    left >= units(first) / 8 || isExtended(name) ? request(pod, first, name, left) : [],
+    left >= leastOf(units(first)) || isExtended(name) ? request(pod, first, name, left) : [],
     asking.flatMap((share) => request(pod, share, name, (units(share) * (most - overhead)) / (amount - overhead))),
   ]
+}
+
+/** Rounds down to two digits, in millicores or in Mi. */
+function roundDown(name: string, amount: number): number {
+  const unit = isBytes(name) && amount >= 2 ** 20 ? 2 ** 20 : 1
+  const step = unit * 10 ** Math.max(0, Math.floor(Math.log10(Math.max(1, amount / unit))) - 1)
+  return amount - (amount % step)
+}
+
+/** About the largest request, up to `most`, with which all the pods get a node now. It is 0 if there is none. */
+function amountThatFitsNow(podSet: PodSet, { name, amount }: Resource, most: number, view: View): number {
+  const fits = (request: number): boolean => {
+    const pod = { ...podSet.pod, requests: new Map(podSet.pod.requests).set(name, request) }
+    return place({ ...podSet, pod }, view).placed === podSet.wanted
+  }
+  let [low, high] = [Math.ceil(leastOf(amount)), most]
+  if (high < low || !fits(low)) return 0
+  if (fits(high)) return high
+  for (let step = 0; step < 7; step++) {
+    const middle = Math.floor((low + high) / 2)
+    if (fits(middle)) low = middle
+    else high = middle
+  }
+  return Math.max(Math.ceil(leastOf(amount)), roundDown(name, low))
+}
+
+/**
+ * Lower requests: one that fits beside the pods that run now, one that also leaves room for the surge pod of an
+ * update, and `most`, which is what the best case allows.
+ */
+export function* lowerings(pod: Pod, cause: Resource, most: number, trial: Trial): Iterable<Edit[]> {
+  const { context, stored } = trial
+  if (most < leastOf(cause.amount)) return
+  const podSet = somePodsOf(pod.targets ? podOf(pod.template, context.cluster) : pod, context)
+  const view = currentView(pod, context)
+  const now = amountThatFitsNow(podSet, cause, Math.min(most, mostFree(podSet, cause, view)), view)
+  yield* loweredTo(pod, cause, now)
+  if (stored && surgeOf(pod.workload))
+    yield* loweredTo(pod, cause, Math.min(now, mostFree(podSet, cause, currentView(pod, context, true))))
+  if (most !== now) yield* loweredTo(pod, cause, most)
+}
+
+/** The most of the resource that is free on a node that meets the first pod's other constraints. */
+function mostFree(podSet: PodSet, { name }: Resource, view: View): number {
+  const others = firstPodChecks(podSet, view).filter(({ cause }) => cause.kind !== 'resource' || cause.name !== name)
+  return view.free(name).rangeOf(narrowAll(others, view.cluster.nodes.all)).most
 }
 
 /** The next host port that might be free. With hostNetwork the program itself would have to listen elsewhere. */

@@ -8,7 +8,8 @@ import { fieldOf } from '../../workload/field-paths.js'
 import type { PodSetTemplate } from '../../workload/workload.js'
 import { blockingTaintsOf, type BlockingTaints } from '../blocking-taints.js'
 import { nearToleration } from '../near-misses.js'
-import type { Fix } from './trial.js'
+import type { Remedy } from './choose.js'
+import { toNodeFix, type Fix, type Trial } from './trial.js'
 
 const tolerationFor = ({ key, value, effect }: Taint): Toleration =>
   value ? { key, value, effect } : { key, operator: 'Exists', effect }
@@ -36,19 +37,22 @@ function offered(bestCase: BestCase, blocking: BlockingTaints[]): BlockingTaints
 }
 
 /** For each set of taints in the way, the edits that get past it. `checks` are all but the taint check. */
-export const tolerationEdits = (bestCase: BestCase, checks: readonly Check[]): Edit[][][] =>
+export const tolerationRemedies = (bestCase: BestCase, checks: readonly Check[]): Remedy[] =>
   offered(bestCase, blockingTaintsOf(bestCase, checks, bestCase.view.cluster.nodes.all))
     .slice(0, 2)
     // The corrected toleration may no longer cover another taint, so adding a new one is the second choice.
-    .map(({ taints }) => [true, false].map((corrects) => tolerate(bestCase.pod.template, taints, corrects)))
+    .map(({ taints }) => ({
+      alternatives: [true, false].map((corrects) => tolerate(bestCase.pod.template, taints, corrects)),
+    }))
 
 /** On a cluster that is only a control plane, its taint is as likely the mistake as the manifest. */
-export function untaintControlPlane(conflict: Conflict, check: Check): Fix[] {
+export function untaintControlPlane(conflict: Conflict, check: Check, trial: Trial): Fix[] {
   const { bestCase } = conflict
   if (check.cause.kind !== 'taint') return []
   const [first] = blockingTaintsOf(bestCase, checksExcept(conflict, check), conflict.among)
   const [node] =
     first?.controlPlane && mayUseControlPlane(bestCase) ? bestCase.view.cluster.nodes.names(first.nodes, 1) : []
   if (!first || node === undefined) return []
-  return [{ edits: [], nodeChange: { verb: 'taint', node, remove: first.taints } }]
+  const edits = tolerate(bestCase.pod.template, first.taints, false)
+  return [toNodeFix({ verb: 'taint', node, remove: first.taints }, bestCase.pod, edits, trial)]
 }

@@ -6,7 +6,8 @@ import { yamlText } from '../../kube/yaml-text.js'
 import type { Cause } from '../../scheduler/check.js'
 import { shortfallText } from './contention.js'
 import { ownWordings, type Wordings } from './own-notes.js'
-import { amountOf, causeText, listed, named, plural, requirementText, termsText } from './phrases.js'
+import { causeText, listed, named, plural, requirementText, termsText } from './phrases.js'
+import { holdersText, largestText } from './room.js'
 import { volumeWordings } from './volume-notes.js'
 
 type Of<T extends ClusterNote['type']> = ClusterNote & { type: T }
@@ -39,18 +40,6 @@ function nearToleration({ toleration, taint, differs }: Of<'near-toleration'>): 
   )
   const operator = differs.includes('value') && !toleration.value ? ' (only operator: Exists matches any value)' : ''
   return `the toleration for ${toleration.key ?? ''} does not match the taint: ${misses.join('; ')}${operator}`
-}
-
-function largest({ resource, amount, most, node, scope }: Of<'largest'>): string {
-  if (resource === 'pods') return 'every matching node already has its maximum number of pods'
-  const needs = `each pod needs ${amountOf(resource, amount)} of ${resource}`
-  if (node === undefined || most <= 0) return `${needs}; no matching node has any${scope === 'empty' ? '' : ' left'}`
-  const where = {
-    empty: 'the largest matching node has',
-    permanent: 'beside the pods that stay there, the most that a matching node has left is',
-    now: 'the most that is free on a matching node is',
-  }
-  return `${needs}; ${where[scope]} ${amountOf(resource, most)} (${node})`
 }
 
 function limitText(cause: Cause): string {
@@ -103,7 +92,11 @@ export const clusterWordings: Wordings<ClusterNote> = {
       : `${named(nodes)} ${verb(nodes, 'has', 'have')} ${taintsText(taints)}${passing ? `, which ${taints.length > 1 ? 'are' : 'is'} temporary` : ''}`,
   cordoned: ({ nodes }) => `${named(nodes)} ${verb(nodes, 'is', 'are')} cordoned`,
   'near-toleration': nearToleration,
-  largest,
+  largest: largestText,
+  holders: holdersText,
+  tied: ({ cause, nodes }) =>
+    `${'use' in cause ? `claim ${cause.use.name}` : 'its pod affinity'} allows only ${named(nodes)}`,
+  lacks: ({ cause, nodes }) => `${limitText(cause)}, which rules out ${named(nodes)}`,
   origin: ({ cause, kind, name }) =>
     cause.kind === 'resource'
       ? `the request for ${cause.name} includes ${kind === 'LimitRange' ? 'the defaults' : 'the overhead'} of ${kind} ${name}`

@@ -7,6 +7,7 @@ import { clip, plain } from '../plain.js'
 import { clusterWordings } from './cluster-notes.js'
 import { fixText } from './fixes.js'
 import { ownWordings, type Words } from './own-notes.js'
+import { shellWord } from './phrases.js'
 
 /** A finding in words. Each string is one line with no control character. */
 export interface Worded {
@@ -40,15 +41,26 @@ function headlineOf(
   return headlineFor(title, codes[code], allRun ? runningLeads : undefined)
 }
 
-/** Without `details` only notes on the workload's own fields are worded, and general advice stands in for the fixes. */
+/** For a user from whom a note or a fix is kept. An object that admission denies is not in the cluster to ask about. */
+function whomToAsk({ workload: { kind, namespace, name }, pods }: Summary): string {
+  const command = pods
+    ? `podfit why ${shellWord(`${kind.toLowerCase()}/${name}`)} -n ${shellWord(namespace)}`
+    : `podfit lint --live -n ${shellWord(namespace)} FILE`
+  return `for more, ask someone who may list nodes, such as a cluster administrator, to run: ${command}`
+}
+
+/** Without `details` it words only the notes and fixes that follow from the workload's own fields. */
 export function wordFinding(finding: ExplainedFinding, summary: Summary, details: boolean): Worded {
-  const { code, severity, paths, fixes } = finding
+  const { code, severity, paths } = finding
+  const fixes = finding.fixes.filter(({ isOwn }) => details || isOwn)
   const table: Table = details ? everyWording : ownWordings
   const words: Words[] = finding.notes
     .map((note) => table[note.type]?.(note as never) ?? {})
     .map((each) => (typeof each === 'string' ? { note: each } : each))
   const advice = words.flatMap(({ help }) => help ?? [])
-  const remedies = details && fixes.length > 0 ? fixes.map(fixText) : [codes[code].help ?? []].flat()
+  const remedies = fixes.length > 0 ? fixes.map((fix) => fixText(fix, details)) : [codes[code].help ?? []].flat()
+  const isWithheld = fixes.length < finding.fixes.length || finding.notes.some(({ type }) => !(type in table))
+  if (isWithheld && !fixes.some(({ effect }) => effect.verdict === 'fits')) advice.push(whomToAsk(summary))
   return {
     code,
     severity,

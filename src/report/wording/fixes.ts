@@ -1,4 +1,4 @@
-import type { Fix, NodeFix } from '../../explain/fixes/trial.js'
+import type { Effect, Fix, NodeFix } from '../../explain/fixes/trial.js'
 import type { Edit } from '../../kube/edits.js'
 import type { Path } from '../../kube/objects.js'
 import { yamlText } from '../../kube/yaml-text.js'
@@ -20,18 +20,35 @@ function commandOf(change: NodeFix): string {
   return `kubectl ${change.verb} ${words.join(' ')}`
 }
 
-export function fixText(fix: Fix): string {
-  if (fix.nodeChange) {
-    const { node, verb } = fix.nodeChange
-    return `to fit ${node}, ${verb === 'label' ? 'label it' : 'remove its taint'}: ${commandOf(fix.nodeChange)}`
+function placesText({ nodes, pools }: Effect): string {
+  const places = pools.slice(0, 2).map((pool) => `new nodes of ${pool}`)
+  return (nodes.count > 0 ? [named(nodes), ...places] : places).join(' or ')
+}
+
+/** What is left to do after a fix with which the workload does not fit now. */
+function restText(effect: Effect, details: boolean): string {
+  const { verdict, code, unschedulable } = effect
+  if (verdict === 'stuck') {
+    const left = details && unschedulable > 0 ? `, and leaves ${plural(unschedulable, 'pod')} with no node` : ''
+    return `this is one of several changes that are needed${left}`
   }
-  const { edits, specPath, nodes, pools, unschedulable } = fix
-  const places = [
-    ...(nodes.count > 0 ? [named(nodes)] : []),
-    ...pools.slice(0, 2).map((pool) => `new nodes of ${pool}`),
-  ]
-  const fits = `to fit ${places.join(' or ') || 'a new node'}`
+  if (verdict === 'unknown') return `this may not be enough${code ? ` (${code})` : ''}`
+  const [first] = effect.pools
+  if (code === 'needs-new-node') return `it then waits for a new node${details && first ? ` of ${first}` : ''}`
+  if (code && code !== 'no-room-now') return `it then still waits (${code})`
+  return `it then waits for room${details && placesText(effect) ? ` on ${placesText(effect)}` : ''}`
+}
+
+/** Only a fix with which the workload fits now says "to fit". Without `details` it names no node or pool. */
+export function fixText({ edits, nodeChange, specPath, effect }: Fix, details: boolean): string {
+  const fits = effect.verdict === 'fits'
+  if (nodeChange) {
+    const [{ node, verb }, command] = [nodeChange, commandOf(nodeChange)]
+    if (fits) return `to fit ${node}, ${verb === 'label' ? 'label it' : 'remove its taint'}: ${command}`
+    return `${verb === 'label' ? 'label' : 'remove the taint of'} ${node} (${restText(effect, details)}): ${command}`
+  }
   const texts = edits.map((edit) => editText(edit, specPath))
-  const shown = texts.length > 4 ? [...texts.slice(0, 3), `likewise in ${texts.length - 3} more places`] : texts
-  return `${listed(shown)} ${fits}${unschedulable > 0 ? `, which leaves ${plural(unschedulable, 'pod')} with no room` : ''}`
+  const shown = listed(texts.length > 4 ? [...texts.slice(0, 3), `likewise in ${texts.length - 3} more places`] : texts)
+  if (!fits) return `${shown}; ${restText(effect, details)}`
+  return details ? `${shown} to fit ${placesText(effect)}`.trimEnd() : shown
 }

@@ -73,6 +73,7 @@ export const ownWordings: Wordings<OwnNote> = {
     note: 'there was no time to work out the cause',
     help: 'run podfit lint --live on the manifest for the cause and a fix',
   }),
+  'until-freed': () => 'podfit sees no autoscaler that can add a node for it, so it stays Pending until room is freed',
   'no-nodes': () => 'the cluster has no nodes',
   'no-partner': () => 'no running pod matches every required podAffinity term',
   'pool-order': () => ({
