@@ -28,8 +28,14 @@ export function withContext(text: string, result: Pick<ReportedResult, 'release'
   return context ? `${text} (${context})` : text
 }
 
-export const placeText = ({ file, finding: { line, column } }: ListedFinding): string | undefined =>
-  file && plain([file, line, column].filter((part) => part !== undefined).join(':'))
+export function placeText({
+  file,
+  finding: { line, column },
+  result: { template },
+}: ListedFinding): string | undefined {
+  const from = template === undefined ? '' : template === file ? ' (as rendered)' : ` (from ${template})`
+  return file && plain([file, line, column].filter((part) => part !== undefined).join(':') + from)
+}
 
 /** Names a finding by its workload and its place. */
 export function referenceTo(listed: ListedFinding): string {

@@ -2,7 +2,7 @@ import { plain } from '../plain.js'
 import type { Report } from '../report.js'
 import { byImportance, linesOf, listFindings, subjectsOf } from './findings.js'
 import type { PathOf } from './fingerprint.js'
-import { closingLines } from './text.js'
+import { closingLines } from './closing.js'
 
 const data = (text: string): string => text.replaceAll('%', '%25').replaceAll('\n', '%0A')
 const property = (value: string | number): string =>

@@ -13,7 +13,7 @@ import {
   withContext,
   type ListedFinding,
 } from './findings.js'
-import { closingLines } from './text.js'
+import { closingLines } from './closing.js'
 
 const textOf = (findings: ListedFinding[]): string =>
   findings

@@ -14,7 +14,7 @@ import {
   withContext,
   type ListedFinding,
 } from './findings.js'
-import { closingLines } from './text.js'
+import { closingLines } from './closing.js'
 
 /** GitHub refuses a comment of over 65,536 characters. Its limit for a job summary is higher, at 1 MiB. */
 const mostBytes = 60_000
