@@ -76,8 +76,11 @@ function currentRuns(
       entries.set(finding, entry)
     }
   }
-  for (const result of found.results)
-    add(result, result.target, result.release ?? (result.document && stored(result.document.file)))
+  for (const result of found.results) {
+    const { target, release, document } = result
+    // How plain files are grouped into releases depends on the other files, so those go by their own name.
+    add(result, target, document?.trace ? release : document && stored(document.file))
+  }
   const rendered = new Set(found.results.map(({ release }) => release))
   for (const { name, target, results } of found.releases ?? [])
     for (const result of results) add(result, target, rendered.has(name) ? name : undefined)
