@@ -33,15 +33,20 @@ export const limitRangesOf = (cluster: Cluster, namespace: string): readonly Lim
   byNamespace(cluster).get(namespace) ?? []
 
 /** Among several LimitRanges, Kubernetes applies any one first. podfit takes the smallest default, to deny the least. */
-export function limitedRequests(container: Container, ranges: readonly LimitRange[]): Amounts {
-  const own = ownRequests(container)
+function withDefaults(own: Amounts, ranges: readonly LimitRange[], field: 'requests' | 'limits'): Amounts {
   if (ranges.length === 0) return own
   const defaults: Amounts = new Map()
-  for (const [name, amount] of ranges.flatMap(({ requests }) => [...requests])) {
+  for (const [name, amount] of ranges.flatMap((range) => [...range[field]])) {
     if (amount <= (defaults.get(name) ?? amount)) defaults.set(name, amount)
   }
   return new Map([...defaults, ...own])
 }
+
+export const limitedRequests = (container: Container, ranges: readonly LimitRange[]): Amounts =>
+  withDefaults(ownRequests(container), ranges, 'requests')
+
+export const limitedLimits = (container: Container, ranges: readonly LimitRange[]): Amounts =>
+  withDefaults(toAmounts(container.resources?.limits), ranges, 'limits')
 
 /** Why admission would refuse a pod with this container. */
 export function limitRefusal(container: Container, ranges: readonly LimitRange[]): string | undefined {

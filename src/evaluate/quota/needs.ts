@@ -1,0 +1,95 @@
+// What a workload needs of its namespace's quotas once all its pods exist.
+import type { Cluster } from '../../cluster/cluster.js'
+import { ownerKey } from '../../kube/owners.js'
+import { podSetOf, type PodSet } from '../../scheduler/pod-set.js'
+import type { EvaluationContext } from '../../scheduler/view.js'
+import type { ClaimUse } from '../../workload/claims.js'
+import { whyNotSimulated } from '../../workload/not-simulated.js'
+import { isCreated, podOf, type Pod } from '../../workload/pod.js'
+import { claimCharge, newQuotaPod, podCharge, type Charge } from '../../workload/quota-charge.js'
+import { isMutated, type Workload } from '../../workload/workload.js'
+import { amountFor, type Budgeted, type QuotaAccount } from './account.js'
+
+/** Consecutive replicas that are each charged the same: for the pod, and for the claims that are made for it. */
+export interface Need {
+  pod: Pod
+  count: number
+  charges: readonly Charge[]
+}
+
+/** A pod that has passed admission has its quota already. Kueue, or a Job's other manager, may make the pods elsewhere or later. */
+export function isCharged({ pod, wanted }: PodSet): boolean {
+  const { kind } = whyNotSimulated(pod.template) ?? {}
+  return wanted > 0 && isCreated(pod) && !isMutated(pod.workload) && kind !== 'queue' && kind !== 'manager'
+}
+
+function newClaimCharges(claims: readonly ClaimUse[], namespace: string, cluster: Cluster): Charge[] {
+  if (cluster.incompleteKinds.has('PersistentVolumeClaim')) return []
+  return claims.flatMap(({ name, claim, perPod }) =>
+    perPod && claim && !cluster.get('PersistentVolumeClaim', name, namespace) ? claimCharge(claim, cluster) : [],
+  )
+}
+
+export function needsOf({ pod, groups }: PodSet, account: QuotaAccount, { cluster }: EvaluationContext): Need[] {
+  const charge = podCharge(newQuotaPod(pod, cluster))
+  const ephemeral = new Set(
+    pod.template.spec.volumes?.flatMap(({ name = '', ephemeral }) => (ephemeral ? `${pod.workload.name}-${name}` : [])),
+  )
+  // The claim of an ephemeral volume is named after its pod. A pod that exists has one, which the quota has counted.
+  let existing = ephemeral.size > 0 ? account.podsOf(pod.owner) : 0
+  const needOf = (count: number, claims: readonly ClaimUse[]): Need | [] =>
+    count > 0 ? { pod, count, charges: [charge, ...newClaimCharges(claims, pod.namespace, cluster)] } : []
+  return groups.flatMap(({ count, claims }) => {
+    const old = Math.min(count, existing)
+    existing -= old
+    const lasting = claims.filter(({ name }) => !ephemeral.has(name))
+    return [needOf(old, lasting), needOf(count - old, claims)].flat()
+  })
+}
+
+export const perReplica = ({ charges }: Need, resource: Budgeted): number =>
+  charges.reduce((sum, charge) => sum + amountFor(resource, charge), 0)
+
+export const totalOf = (needs: readonly Need[], resource: Budgeted): number =>
+  needs.reduce((sum, need) => sum + need.count * perReplica(need, resource), 0)
+
+const ownerOf = ({ kind, namespace, name }: Workload): string => ownerKey(kind, namespace, name)
+
+interface Freed {
+  total: number
+  byOwner: Map<string, number>
+}
+
+const freedCache = new WeakMap<Budgeted, Freed>()
+
+/** What the workloads of the release give back, because they replace their pods with fewer or smaller ones. */
+function freedByRelease(resource: Budgeted, account: QuotaAccount, context: EvaluationContext): Freed {
+  let freed = freedCache.get(resource)
+  if (freed) return freed
+  freedCache.set(resource, (freed = { total: 0, byOwner: new Map() }))
+  for (const workload of context.release?.workloads() ?? []) {
+    const owner = ownerOf(workload)
+    const held = account.heldBy(owner, resource)
+    // A paused Deployment keeps its pods.
+    if (held === 0 || workload.idle === 'paused' || freed.byOwner.has(owner)) continue
+    const podSets = workload.templates.map((template) => podSetOf(podOf(template, context.cluster), context))
+    const needs = podSets.flatMap((podSet) => needsOf(podSet, account, context))
+    const amount = Math.max(0, held - totalOf(needs, resource))
+    freed.byOwner.set(owner, amount)
+    freed.total += amount
+  }
+  return freed
+}
+
+/** What the namespace takes besides these workloads, at the least, once their release is applied. */
+export function takenByOthers(
+  workloads: readonly Workload[],
+  resource: Budgeted,
+  account: QuotaAccount,
+  context: EvaluationContext,
+): number {
+  const freed = freedByRelease(resource, account, context)
+  const kept = (owner: string): number => account.heldBy(owner, resource) - (freed.byOwner.get(owner) ?? 0)
+  const own = workloads.reduce((sum, each) => sum + kept(ownerOf(each)), 0)
+  return Math.max(0, account.lasting(resource) - freed.total - own)
+}
