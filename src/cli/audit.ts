@@ -1,4 +1,6 @@
 import { standingDoubts } from '../best-case/doubts.js'
+import { withObservations } from '../evaluate/observed.js'
+import { withQuotas } from '../evaluate/quota/quotas.js'
 import { evaluateStored } from '../evaluate/stored.js'
 import { unlimited } from '../kube/budget.js'
 import { MultiMap } from '../kube/multimap.js'
@@ -16,15 +18,19 @@ export async function run(values: ReportValues): Promise<number> {
   const { cluster } = loaded
   const { rules } = cluster.config
   const denied = new MultiMap<string, string>()
+  const context = { cluster, budget: unlimited }
   const results = stored
     .filter(({ workload }) => (values.namespace ?? workload.namespace) === workload.namespace)
     .map((each) => {
       const { workload } = each
-      const evaluation = evaluateStored(each, { cluster, budget: unlimited })
+      const evaluation = evaluateStored(each, context)
       // What `mode: enforce` would do if the workload were applied anew, given the namespace's own mode.
-      const { action } = decide(evaluation, { rules, mode: admissionMode(workload, cluster, 'enforce') })
+      const { action } = decide(withQuotas(evaluation, context, { stored: workload }), {
+        rules,
+        mode: admissionMode(workload, cluster, 'enforce'),
+      })
       if (action === 'deny') denied.set(workload.namespace, `${workload.kind} ${workload.name}`, true)
-      return resultOf(evaluation, settingsOf(values))
+      return resultOf(withObservations(evaluation, each), { ...settingsOf(values), showLeftOut: true })
     })
   notices.push(...noticesOn(loaded, results))
   if (results.length === 0) notices.push('there is no workload to audit')

@@ -21,7 +21,7 @@ async function load(
   ])
   const cluster = new Cluster(config)
   const api = await Api.connect(values)
-  const kinds = allKinds.filter((kind) => readsBudgets || kind !== 'PodDisruptionBudget')
+  const kinds = allKinds.filter((kind) => kind !== (readsBudgets ? 'Event' : 'PodDisruptionBudget'))
   await readInto(api, cluster, kinds, inventory)
   return [{ cluster }, await readCustomKinds(api, config, inventory.add.bind(inventory))]
 }

@@ -27,11 +27,15 @@ export interface StoredPod {
   tolerations: readonly Toleration[]
   /** Absent for a pod that runs and is ready. */
   unready?: 'Pending' | 'Running'
+  /** Kept only while it has no node. */
+  object?: PodObject
 }
 
 export interface StoredWorkload {
   workload: Workload
   pods: StoredPod[]
+  /** The objects of Kubernetes' own kinds that make its pods, which may include the workload itself. */
+  controllers?: { kind: WorkloadKind; object: KubeObject }[]
 }
 
 interface Controller {
@@ -50,6 +54,7 @@ function toStored(pod: PodObject, sibling?: StoredPod): StoredPod {
     unready: unreadyPhaseOf(pod),
     labels: share(pod.metadata?.labels, sibling?.labels),
     tolerations: share<readonly Toleration[]>(pod.spec?.tolerations ?? [], sibling?.tolerations),
+    object: pod.spec?.nodeName ? undefined : pod,
   }
 }
 
@@ -78,8 +83,9 @@ export class Inventory {
     this.orphans = this.orphans.filter((pod) => !this.adopt(pod))
     const tops = this.customWorkloads()
     const customOwnerOf = customOwners([...tops.values()])
-    const addPods = (top: StoredWorkload, pods: StoredPod[]): void => {
+    const addController = (top: StoredWorkload, { kind, object, pods }: Controller): void => {
       for (const pod of pods) top.pods.push(pod)
+      ;(top.controllers ??= []).push({ kind, object })
     }
     for (const [key, own] of this.controllers) {
       const topKey = this.topOf(key)
@@ -87,7 +93,7 @@ export class Inventory {
       const custom = customOwnerOf(object)
       const top = custom ?? tops.get(topKey) ?? { workload: toWorkload(kind, object, true), pods: [] }
       if (!custom) tops.set(topKey, top)
-      addPods(top, own.pods)
+      addController(top, own)
     }
     for (const pod of this.orphans) {
       const custom = customOwnerOf(pod)
@@ -103,7 +109,7 @@ export class Inventory {
     return [...tops]
       .filter(([, { workload }]) => !workload.definition.custom || !customOwnerOf(workload.object))
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([, { workload, pods }]) => ({ workload, pods: pods.sort((a, b) => (a.name < b.name ? -1 : 1)) }))
+      .map(([, top]) => ({ ...top, pods: top.pods.sort((a, b) => (a.name < b.name ? -1 : 1)) }))
   }
 
   private customWorkloads(): Map<string, StoredWorkload> {

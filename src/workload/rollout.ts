@@ -34,9 +34,10 @@ export type Progress = { wanted: number } & Partial<
 
 export const surgeOf = ({ definition, object }: Workload): Surge | undefined => definition.surge?.(object)
 
+export const revisionOf = ({ labels }: StoredPod): string => revisionKeys.map((key) => label(labels, key)).join()
+
 /** Whether a Pending pod is of a revision that no running pod has. */
 function hasPendingRevision(pods: readonly StoredPod[]): boolean {
-  const revisionOf = ({ labels }: StoredPod): string => revisionKeys.map((key) => label(labels, key)).join()
   const pending = pods.find(({ node }) => node === undefined)
   return !!pending && pods.every((pod) => pod.node === undefined || revisionOf(pod) !== revisionOf(pending))
 }

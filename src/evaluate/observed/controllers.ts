@@ -1,0 +1,128 @@
+// What a workload's controllers report about pods that they have not made. This covers every reason that admission can
+// have, such as Pod Security, without a copy of its rules.
+import { derived, type Cluster } from '../../cluster/cluster.js'
+import type { FailureEvent } from '../../cluster/failures.js'
+import { controllerOf, namespaceOf, type Condition, type KubeObject } from '../../kube/objects.js'
+import { ownerKey } from '../../kube/owners.js'
+import type { StoredWorkload } from '../../workload/inventory.js'
+import { surgeOf } from '../../workload/rollout.js'
+import { toWorkload, type Workload } from '../../workload/workload.js'
+import type { Note } from '../notes.js'
+
+interface Controller extends KubeObject {
+  status?: { conditions?: Condition[]; startTime?: string } & Partial<
+    Record<
+      | 'observedGeneration'
+      | 'replicas'
+      | 'availableReplicas'
+      | 'active'
+      | 'succeeded'
+      | 'failed'
+      | 'desiredNumberScheduled'
+      | 'currentNumberScheduled'
+      | 'updatedNumberScheduled',
+      number
+    >
+  >
+}
+
+/** The latest Event of each object. A Deployment's ReplicaSets are not in a snapshot, so their Events also go by its name. */
+const latestEvents = derived(['Event'], (cluster) => {
+  const latest = new Map<string, string>()
+  const timeOf = ({ lastTimestamp = '' }: FailureEvent): string => lastTimestamp
+  for (const event of cluster.list('Event').sort((a, b) => timeOf(a).localeCompare(timeOf(b)))) {
+    const [{ involvedObject: { kind = '', name = '' } = {}, message = '' }, namespace] = [event, namespaceOf(event)]
+    latest.set(ownerKey(kind, namespace, name), message)
+    if (kind === 'ReplicaSet') latest.set(ownerKey('Deployment', namespace, name.replace(/-[^-]*$/, '')), message)
+  }
+  return latest
+})
+
+export function conditionOf(object: Controller, type: string): Condition | undefined {
+  const conditions = object.status?.conditions
+  return Array.isArray(conditions) ? conditions.find((each) => each.type === type) : undefined
+}
+
+/** Undefined for an object that no controller has looked at, as in a file that was written by hand. */
+function countsOf({ kind, object, templates }: Workload): { made: number; wanted: number } | undefined {
+  const { status = {} }: Controller = object
+  if ((kind === 'Job' ? status.startTime : status.observedGeneration) === undefined) return undefined
+  return kind === 'DaemonSet'
+    ? {
+        made: status.currentNumberScheduled ?? status.desiredNumberScheduled ?? 0,
+        wanted: status.desiredNumberScheduled ?? 0,
+      }
+    : { made: (kind === 'Job' ? status.active : status.replicas) ?? 0, wanted: templates[0]?.count ?? 0 }
+}
+
+/** A DaemonSet that may surge keeps its old pods while the new ones are refused. */
+function isSurging(workload: Workload): boolean {
+  const { status = {} }: Controller = workload.object
+  const isBehind = (status.updatedNumberScheduled ?? 0) < (status.desiredNumberScheduled ?? 0)
+  return workload.kind === 'DaemonSet' && isBehind && surgeOf(workload) !== undefined
+}
+
+/** A Deployment, ReplicaSet or ReplicationController has such a condition for as long as the failure lasts. */
+function refusalIn(object: KubeObject): Condition | undefined {
+  const [failure, progress] = [conditionOf(object, 'ReplicaFailure'), conditionOf(object, 'Progressing')]
+  if (failure?.status === 'True' && failure.reason !== 'FailedDelete') return failure
+  return progress?.reason === 'ReplicaSetCreateError' ? progress : undefined
+}
+
+/** An Event stays for an hour after its cause is gone, so it counts only while pods are missing. */
+function notesOn(workload: Workload, cluster: Cluster): Note[] {
+  const { kind, namespace, name, object, idle, templates } = workload
+  if (idle || object.metadata?.deletionTimestamp || kind === 'CronJob') return []
+  const { status = {} }: Controller = object
+  const [controller, event] = [`${kind} ${name}`, latestEvents(cluster).get(ownerKey(kind, namespace, name))]
+  const [counts, refusal] = [countsOf(workload), refusalIn(object)]
+  const isShort = counts !== undefined && counts.made < counts.wanted
+  const waitsForReady = templates[0]?.ordered === true && (status.availableReplicas ?? 0) < (counts?.made ?? 0)
+  const hasConditions = kind === 'Deployment' || kind.startsWith('Replica')
+  const isEventCurrent = !hasConditions && !waitsForReady && (isShort || isSurging(workload))
+  // A condition keeps the message of the first failure, while an Event has that of the latest.
+  const message = refusal
+    ? ((refusal.type === 'ReplicaFailure' ? event : undefined) ?? refusal.message ?? refusal.reason ?? '')
+    : isEventCurrent
+      ? event
+      : undefined
+  // A Job that has run pods also has too few while it waits to try again.
+  const isBetweenPods = kind === 'Job' && Boolean(status.active ?? status.failed ?? status.succeeded)
+  if (message === undefined && (!isShort || isBetweenPods)) return []
+  const notes: Note[] = isShort ? [{ type: 'missing-pods', controller, ...counts, waitsForReady }] : []
+  if (message !== undefined) return [...notes, { type: 'controller-says', controller, message }]
+  return waitsForReady ? notes : [...notes, { type: 'no-reason', kind, name, namespace }]
+}
+
+/** An operator that makes its pods itself has no status that podfit can read, but it may record the same Event. */
+function operatorNotes({ workload, pods, controllers }: StoredWorkload, wanted: number, cluster: Cluster): Note[] {
+  const { kind, namespace, name, definition } = workload
+  const message = latestEvents(cluster).get(ownerKey(kind, namespace, name))
+  if (!definition.custom || controllers || message === undefined || pods.length >= wanted) return []
+  const controller = `${kind} ${name}`
+  return [
+    { type: 'missing-pods', controller, made: pods.length, wanted, waitsForReady: false },
+    { type: 'controller-says', controller, message },
+  ]
+}
+
+export const hasReason = (notes: readonly Note[]): boolean => notes.some(({ type }) => type === 'controller-says')
+
+/** The notes on one controller that lacks pods, if possible on one that says why. Empty if none lacks any. */
+export function missingPodNotes(stored: StoredWorkload, wanted: number, cluster: Cluster): Note[] {
+  const all = (stored.controllers ?? [])
+    // A Deployment's status sums up those of its ReplicaSets.
+    .filter(
+      ({ kind, object }) =>
+        kind !== 'ReplicaSet' || controllerOf(object)?.kind !== 'Deployment' || stored.workload.kind === 'ReplicaSet',
+    )
+    .map(({ kind, object }) => notesOn(toWorkload(kind, object, true), cluster))
+    .filter((notes) => notes.length > 0)
+  return all.find(hasReason) ?? all[0] ?? operatorNotes(stored, wanted, cluster)
+}
+
+export const isStalled = ({ controllers = [] }: StoredWorkload): boolean =>
+  controllers.some(
+    ({ kind, object }) =>
+      conditionOf(object, 'Progressing')?.reason === 'ProgressDeadlineExceeded' && !toWorkload(kind, object, true).idle,
+  )

@@ -1,0 +1,9 @@
+import type { Sample } from '../notes.js'
+
+/** What the cluster shows of a stored workload. */
+export type ObservedNote =
+  | { type: 'pending-pods'; pods: Sample; mayDiffer: boolean }
+  | { type: 'scheduler-says'; message: string | undefined }
+  | { type: 'missing-pods'; controller: string; made: number; wanted: number; waitsForReady: boolean }
+  | { type: 'controller-says'; controller: string; message: string }
+  | { type: 'no-reason'; kind: string; name: string; namespace: string }
