@@ -4,9 +4,11 @@ import type { Doubt } from '../best-case/doubt.js'
 import { prove } from '../best-case/doubts.js'
 import type { UpdateContext } from '../best-case/doubts/mutators/running-pods.js'
 import { fargateTargets } from '../best-case/providers/fargate-daemons.js'
+import type { Cluster } from '../cluster/cluster.js'
 import { size, without } from '../cluster/node-set.js'
 import { selectionOf, type ExistingPods } from '../cluster/pod-info.js'
-import { isRecord } from '../kube/objects.js'
+import { templateText } from '../cluster/spec-text.js'
+import { isRecord, type PodSpec } from '../kube/objects.js'
 import { podSetOf, replicasOf, type PodSet } from '../scheduler/pod-set.js'
 import { ownPods, type EvaluationContext } from '../scheduler/view.js'
 import { podOf, writtenTemplate, type Pod } from '../workload/pod.js'
@@ -14,6 +16,7 @@ import { rolloutState } from '../workload/rollout.js'
 import type { PodSetTemplate, Workload } from '../workload/workload.js'
 import { evaluatePodSets, evaluationOf, type Evaluation } from './evaluation.js'
 import { evaluatePodSet, stuckCount, type PodSetEvaluation } from './outcome.js'
+import { withQuotas } from './quota/quotas.js'
 import { evaluateRollout, runningCount, runningPod } from './rollout.js'
 
 /** How one pod set differs from the stored one. */
@@ -73,9 +76,22 @@ function addedPodsAreStuck(pod: Pod, context: EvaluationContext): boolean {
   return prove(added.pod, context, (doubts) => bestCaseOf(added, context, { doubts, keepsOwnPods: true })).proved
 }
 
+/** Whether the template that these pods were made from is known, and has a toleration that the new one lacks. */
+function dropsToleration(pods: ExistingPods, { template }: Pod, cluster: Cluster): boolean {
+  const tolerationsIn = (text: string): string[] =>
+    ((JSON.parse(text) as PodSpec).tolerations ?? []).map(({ key = '', operator, value = '', effect = '' }) =>
+      [key, operator || 'Equal', value, effect].join(),
+    )
+  const [revision, stated] = [cluster.templates.of(pods), templateText(template.spec)]
+  if (revision === undefined || stated === undefined) return false
+  const kept = new Set(tolerationsIn(stated))
+  return tolerationsIn(revision).some((each) => !kept.has(each))
+}
+
 /**
  * Going back to a revision whose pods still run keeps those pods, even if they could not be placed today. podfit cannot
- * compute the revision's hash, so it recognises the pods by their selectors and requests.
+ * compute the revision's hash, so it recognises the pods by their selectors and requests. A pod's own tolerations may come
+ * from admission, so only those of its revision's template can show that the update is no rollback.
  */
 function isRollback(pod: Pod, stored: Workload, { cluster }: EvaluationContext): boolean {
   const selection = selectionOf(pod.nodeSelector, pod.nodeAffinity)
@@ -83,7 +99,8 @@ function isRollback(pod: Pod, stored: Workload, { cluster }: EvaluationContext):
     !group.terminating &&
     !group.nominated &&
     group.selection === selection &&
-    [...pod.requests].every(([name, amount]) => amount <= (group.requests.get(name) ?? 0))
+    [...pod.requests].every(([name, amount]) => amount <= (group.requests.get(name) ?? 0)) &&
+    !dropsToleration(group, pod, cluster)
   return ['under-way', 'not-started'].includes(rolloutState(stored)) && ownPods(pod, cluster).some(isLike)
 }
 
@@ -160,20 +177,32 @@ function startsRollout({ pod, podSet }: PodSetEvaluation, change: Change, contex
   )
 }
 
+export interface UpdateOptions {
+  isChanged?: Comparison
+  /** False if admission may undo the change, so that no rollout may start at all. */
+  isSure?: boolean
+  /** Applied to the evaluation of each pod set. */
+  revise?: (evaluation: PodSetEvaluation) => PodSetEvaluation
+}
+
 export function evaluateUpdate(
   stored: Workload,
   workload: Workload,
   base: EvaluationContext,
-  isChanged?: Comparison,
+  { isChanged, isSure = true, revise = (each) => each }: UpdateOptions = {},
 ): Evaluation {
   const context: UpdateContext = { ...base, stored }
+  let rolls = false
   const podSets = evaluatePodSets(workload, context).map((after) => {
     const change = changeOf(stored, writtenTemplate(after.pod.template) ?? after.pod.template, isChanged)
     if (!change || after.podSet.wanted === 0) return after
     if (after.outcome.verdict === 'stuck') return evaluateStuck(after, change, context)
     if (after.outcome.verdict !== 'fits' && makesNoPod(after, change, context)) return { ...after, noWorse: true }
     if (after.outcome.verdict === 'unknown') return after
-    return startsRollout(after, change, context) ? evaluateRollout(after, context) : after
+    if (!isSure || !startsRollout(after, change, context)) return after
+    rolls = true
+    return evaluateRollout(after, context)
   })
-  return evaluationOf(workload, podSets, context, stored)
+  const evaluation = evaluationOf(workload, podSets.map(revise), context, stored)
+  return withQuotas(evaluation, base, { stored, startsRollout: rolls })
 }

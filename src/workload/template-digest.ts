@@ -100,8 +100,11 @@ function comparerOf(stored: Fields, digest: string | undefined): Comparer {
   }
 }
 
-/** `stored` may hold only the placement fields, as in a snapshot. `digest` then stands for the rest, if there is one. */
-export function surelyDiffers(stated: PodTemplate, stored: PodTemplate, digest: string | undefined): boolean {
+/**
+ * The paths of the fields that the manifest changes, adds or removes. `stored` may hold only the placement fields, as
+ * in a snapshot. `digest` then stands for the rest, if there is one.
+ */
+export function changedFields(stated: PodTemplate, stored: PodTemplate, digest: string | undefined): string[] {
   const [after, before] = [fieldsOf(stated), fieldsOf(stored)]
   const compare = comparerOf(before, digest)
   const isComplete = digest !== undefined || [...before.keys()].some((path) => path.endsWith('/image'))
@@ -110,5 +113,14 @@ export function surelyDiffers(stated: PodTemplate, stored: PodTemplate, digest: 
     if (outcome !== 'absent') return outcome === 'different'
     return placement.test(path) || (isComplete && additions.some((each) => each.test(path)))
   }
-  return [...after].some(isChange) || [...before.keys()].some((path) => placement.test(path) && !after.has(path))
+  return [
+    ...[...after].filter(isChange).map(([path]) => path),
+    ...[...before.keys()].filter((path) => placement.test(path) && !after.has(path)),
+  ]
+}
+
+/** Those of the paths at which the manifest also differs from the earlier manifest that has this digest. */
+export function editedFields(paths: readonly string[], stated: PodTemplate, digest: string): string[] {
+  const [fields, compare] = [fieldsOf(stated), comparerOf(new Map(), digest)]
+  return paths.filter((path) => compare(path, fields.get(path) ?? '') !== (fields.has(path) ? 'same' : 'absent'))
 }

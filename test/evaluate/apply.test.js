@@ -1,9 +1,10 @@
 // lint gives admission's answer where it can tell that a manifest changes a running workload.
 import { describe, expect, test } from 'vitest'
 import { trim } from '../../src/cluster/trim.ts'
+import { allKinds } from '../../src/kube/kinds.ts'
 import { digestsOf } from '../../src/workload/applied.ts'
 import { codesOf, header, lintOne, webhookOf } from '../support/engine.js'
-import { apart, deployment, resident, wire, workers, workload } from '../support/objects.js'
+import { apart, deployment, mutator, object, podRule, resident, wire, workers, workload } from '../support/objects.js'
 
 const status = { observedGeneration: 1, replicas: 2, updatedReplicas: 2, availableReplicas: 2 }
 const web = (container, more) =>
@@ -38,10 +39,94 @@ describe.each([
     const result = lintOne(made, [...nodes, ...pods, form])
     expect([result.verdict, result.findings.filter(({ severity }) => severity === 'error')]).toEqual(['fits', []])
   })
+})
 
-  test('a manifest with no count keeps the stored one', () => {
-    const result = lintOne(withoutCount(web({ image: 'app:2' })), [...workers(2), ...pods, form])
-    expect(result).toMatchObject({ verdict: 'stuck', replicas: { wanted: 2 } })
+/** The stored workload after `kubectl apply` of the manifest. Admission may have left it different. */
+const appliedFrom = (manifest, made = manifest, annotations = {}) =>
+  wire({
+    ...made,
+    status,
+    metadata: {
+      ...made.metadata,
+      annotations: { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(manifest), ...annotations },
+    },
+  })
+
+describe.each([
+  ['the stored object', (made) => made],
+  ['its form in a snapshot', inSnapshot],
+])('with %s', (_, formOf) => {
+  const lintOn = (made, before, ...more) =>
+    lintOne(made, [header({ kinds: allKinds }), ...workers(2), ...pods, formOf(wire(before)), ...more])
+
+  test.each([
+    ['kubectl applied none before, so it is kept', appliedFrom(withoutCount(web()), web()), 'stuck', 2],
+    ['kubectl applied one before, so it is reset', appliedFrom(web()), 'fits', 1],
+    ['nothing tells what was applied before', web({}, { status }), 'unknown', 2],
+    [
+      'Helm has taken over from kubectl',
+      appliedFrom(withoutCount(web()), web(), { 'meta.helm.sh/release-name': 'shop' }),
+      'unknown',
+      2,
+    ],
+  ])('a manifest states no count, and %s', (_, before, verdict, wanted) => {
+    expect(lintOn(withoutCount(web({ image: 'app:2' })), before)).toMatchObject({ verdict, replicas: { wanted } })
+  })
+
+  test('a manifest with no count fails if it is stuck at either count', () => {
+    const large = withoutCount(web({ resources: { requests: { cpu: '5' } } }))
+    expect(codesOf(lintOn(large, web({}, { status })))).toEqual(['insufficient-resource'])
+  })
+
+  const sized = (cpu, more) => web({ resources: { requests: { cpu } }, ...more })
+  const overwritten = { ...sized('200m', env('quiet')), status }
+  const on = (resources) => ({ rules: [{ ...podRule, apiGroups: ['*'], resources }] })
+  const policy = (container) =>
+    object('kyverno.io/v1', 'ClusterPolicy', 'tune', {
+      spec: {
+        rules: [
+          {
+            name: 'tune',
+            match: { any: [{ resources: { kinds: ['Deployment'] } }] },
+            mutate: {
+              patchStrategicMerge: { spec: { template: { spec: { containers: [{ name: 'app', ...container }] } } } },
+            },
+          },
+        ],
+      },
+    })
+  const [webhook, resizes] = [
+    mutator('tune.example.com', on(['deployments'])),
+    { resources: { requests: { cpu: '200m' } } },
+  ]
+  const kyverno = mutator('mutate.kyverno.svc-fail', on(['deployments']))
+  const [larger, louder] = [sized('1', env('quiet')), sized('200m', env('debug'))]
+
+  test.each([
+    ['is what kubectl applied last', larger, appliedFrom(larger, overwritten), [], 'fits'],
+    ['differs from what kubectl applied last', louder, appliedFrom(larger, overwritten), [], 'stuck'],
+    ['meets a webhook for Deployments', larger, overwritten, [webhook], 'fits'],
+    ['has a new tag, and meets that webhook', sized('1', { image: 'app:2' }), overwritten, [webhook], 'stuck'],
+    ['meets a webhook for other kinds', larger, overwritten, [mutator('a.example.com', on(['jobs']))], 'stuck'],
+    ['meets a policy that sets its request', larger, overwritten, [policy(resizes)], 'fits'],
+    ['meets a policy that sets its variable', louder, overwritten, [policy(env('quiet')), kyverno], 'fits'],
+    ['meets a policy that leaves its request alone', larger, overwritten, [policy(env('quiet')), kyverno], 'stuck'],
+  ])('a manifest that differs from the stored template and %s', (_, made, before, mutators, verdict) => {
+    expect(lintOn(made, before, ...mutators).verdict).toBe(verdict)
+  })
+
+  test('a toleration that admission added to the workload is not one that the manifest removes', () => {
+    const tolerant = web()
+    tolerant.spec.template.spec.tolerations = [{ key: 'spot', operator: 'Exists' }]
+    const verdicts = [appliedFrom(web(), tolerant), appliedFrom(tolerant)].map(
+      (before) => lintOn(web(), before).verdict,
+    )
+    expect(verdicts).toEqual(['fits', 'stuck'])
+  })
+
+  test.each(['{', 'null', '[]', '{"spec":{"template":7}}'])('the last-applied annotation %s is left aside', (text) => {
+    const before = appliedFrom(web(), web(), { 'kubectl.kubernetes.io/last-applied-configuration': text })
+    expect(lintOn(web({ image: 'app:2' }), before).verdict).toBe('stuck')
   })
 })
 

@@ -256,3 +256,21 @@ describe('an update strategy that keeps the new template from some pods', () => 
     expect(allowed ? (warnings ? 'warned' : 'silent') : 'denied').toBe(expected)
   })
 })
+
+describe('in the middle of a rollout, an update without the toleration that the running pods have', () => {
+  const tolerant = { tolerations: [{ key: 'dedicated', operator: 'Exists' }] }
+  const revision = (spec) => workload('ReplicaSet', 'web-old', spec, { replicas: 2 })
+  const answer = (...revisions) =>
+    webhookOf([...workers(2, { taints: ['dedicated'] }), ...running(tolerant), ...revisions]).review(
+      deployment({}, { replicas: 2 }),
+      deployment({ ...tolerant, image: 'bad' }, rolling),
+    )
+
+  test('is denied if their own template has it', async () =>
+    expect(await answer(revision(tolerant))).toMatchObject({
+      allowed: false,
+      auditAnnotations: { codes: 'untolerated-taint' },
+    }))
+  test('is allowed if admission gave it to them', async () => expect((await answer(revision({}))).allowed).toBe(true))
+  test('is allowed if their template is not known', async () => expect((await answer()).allowed).toBe(true))
+})

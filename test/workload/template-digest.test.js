@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { trim } from '../../src/cluster/trim.ts'
-import { digestOf, surelyDiffers } from '../../src/workload/template-digest.ts'
+import { changedFields, digestOf } from '../../src/workload/template-digest.ts'
 import { apart, wire } from '../support/objects.js'
 
 const template = ({ container, annotations, ...spec } = {}) =>
@@ -74,9 +74,10 @@ describe.each([
   ['those and its digest', 1, trimmed, digestOf(stored)],
   ['the whole template', 2, stored, undefined],
 ])('with %s', (_, level, known, digest) => {
-  test('the manifest that made it is no change', () => expect(surelyDiffers(template(), known, digest)).toBe(false))
+  test('the manifest that made it is no change', () =>
+    expect(changedFields(template(), known, digest).length > 0).toBe(false))
   test.each(changes)('%s', (_, change, needs) =>
-    expect(surelyDiffers(template(change), known, digest)).toBe(level >= needs),
+    expect(changedFields(template(change), known, digest).length > 0).toBe(level >= needs),
   )
 })
 
