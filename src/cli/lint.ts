@@ -25,7 +25,7 @@ const workloadsIn = ({ documents }: Manifests, config: Config): Workload[] =>
 /** The kinds that decide whether these workloads fit now, and the rest, which matter only if one does not. */
 function kindsFor(workloads: readonly Workload[]): [first: Kind[], rest: Kind[]] {
   const templates = workloads.flatMap((each) => each.templates)
-  const first: Kind[] = ['Node', 'Pod', 'Namespace', 'LimitRange', 'PriorityClass']
+  const first: Kind[] = ['Node', 'Pod', 'Namespace', 'LimitRange', 'ResourceQuota', 'PriorityClass']
   // A template that is in another object is not known yet, and may need any of these.
   const refers = workloads.some(({ definition, object }) => definition.reference?.(object))
   if (refers) first.push('Deployment')

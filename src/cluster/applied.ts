@@ -1,6 +1,7 @@
 import type { Kind } from '../kube/kinds.js'
 import { nameOf, namespaceOf, type KubeObject, type NodeObject } from '../kube/objects.js'
 import type { Cluster } from './cluster.js'
+import { appliedQuota } from './quotas.js'
 
 /** Adds an object that comes with the manifests as `kubectl apply` would leave it. */
 export function applyManifest(cluster: Cluster, kind: Kind, object: KubeObject): void {
@@ -12,6 +13,7 @@ export function applyManifest(cluster: Cluster, kind: Kind, object: KubeObject):
   if (kind === 'PersistentVolume' && cluster.get(kind, name)) return
   if (kind === 'Node' && !(object as NodeObject).status && cluster.nodes.get(name)) return
   if (kind === 'NodePool' && !cluster.get(kind, name)) cluster.newNodePools.add(name)
+  if (kind === 'ResourceQuota') object = appliedQuota(object, cluster.get(kind, name, namespaceOf(object)))
   const stored = kind === 'Namespace' ? cluster.get(kind, name)?.metadata : undefined
   const merged = stored && {
     labels: { ...stored.labels, ...object.metadata?.labels },

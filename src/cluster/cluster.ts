@@ -6,8 +6,10 @@ import { AUTOSCALER_STATUS } from '../kube/kinds/pools.js'
 import { nameOf, namespaceOf, type KubeObject, type Labels } from '../kube/objects.js'
 import { valueAt } from '../kube/schema-errors.js'
 import { isAutoscaler } from './autoscaler-status.js'
+import { failureEventOf, isFailureEvent } from './failures.js'
 import { NodeIndex } from './node-index.js'
 import { nodeInfoOf, type NodeInfo } from './node-info.js'
+import { PendingPods } from './pending-pods.js'
 import { PodIndex } from './pod-index.js'
 import { nodeNameOf, podInfoOf, type PodInfo } from './pod-info.js'
 import type { Stored } from './stored.js'
@@ -39,7 +41,8 @@ export const systemNamespaces = ['kube-system', MACHINE_API]
 export class Cluster {
   nodes = new NodeIndex()
   pods = new PodIndex(this.nodes)
-  /** An overlay shares these, and never changes them. */
+  /** An overlay shares these two, and never changes them. */
+  readonly pendingPods = new PendingPods()
   readonly templates = new TemplateIndex()
   /** By owner key, for a Rollout that refers to one. The webhook reads no Deployments, so it has none. */
   readonly deploymentTemplates = new Map<string, unknown>()
@@ -96,7 +99,9 @@ export class Cluster {
     this.templates.upsert(kind, key, object)
     if (kind === 'Node') this.setNode(nodeInfoOf(checkStored(kind, object)))
     else if (kind === 'Pod') this.applyPod(key, object)
-    else if (kind === 'DaemonSet') this.store(kind, key, trim(kind, { metadata: object.metadata }))
+    else if (kind === 'Event') {
+      if (isFailureEvent(object)) this.store(kind, key, checkStored(kind, failureEventOf(object)))
+    } else if (kind === 'DaemonSet') this.store(kind, key, trim(kind, { metadata: object.metadata }))
     else if (kind === 'Deployment') {
       this.markAutoscaler(`Deployment/${key}`, isAutoscaler(object) && namespaceOf(object))
       this.deploymentTemplates.set(`Deployment/${key}`, valueAt(object, ['spec', 'template']))
@@ -120,6 +125,7 @@ export class Cluster {
     this.own(kind === 'Pod' ? 'Node' : kind)
     if (kind === 'Pod') {
       this.pods.remove(key)
+      this.pendingPods.remove(key)
       this.markAutoscaler(key, false)
       return
     }
@@ -139,7 +145,7 @@ export class Cluster {
   }
 
   keys(kind: Kind): string[] {
-    if (kind === 'Pod') return [...this.pods.keys(), ...this.autoscalers.keys()]
+    if (kind === 'Pod') return [...this.pods.keys(), ...this.pendingPods.keys(), ...this.autoscalers.keys()]
     if (kind === 'Node') return this.nodes.names().map((name) => `/${name}`)
     if (templateKinds.includes(kind)) return this.templates.keys(kind)
     return this.list(kind as keyof Stored).map((object) => keyOf(kind, object))
@@ -203,6 +209,7 @@ export class Cluster {
     const nodeName = nodeNameOf(pod)
     if (nodeName === undefined) this.remove('Pod', key)
     else this.setPod(key, podInfoOf(pod), nodeName)
+    this.pendingPods.upsert(key, pod)
     this.markAutoscaler(key, nodeName !== undefined && isAutoscaler(pod) && namespaceOf(pod))
   }
 

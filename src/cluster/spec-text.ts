@@ -16,9 +16,10 @@ function share(spec: PodSpec): string | undefined {
   return texts.get(text)
 }
 
-const container = ({ name, resources }: Container): Container => ({
+const container = ({ name, resources, restartPolicy }: Container): Container => ({
   name,
-  resources: resources && { requests: { ...resources.limits, ...resources.requests } },
+  restartPolicy,
+  resources: resources && { requests: { ...resources.limits, ...resources.requests }, limits: resources.limits },
 })
 
 const required = <T extends { [REQUIRED]?: unknown }>(affinity: T | undefined): T | undefined =>
@@ -48,8 +49,29 @@ function placementFields(spec: PodSpec, isDaemon: boolean): PodSpec {
   }
 }
 
+/** A pod's text also holds what a ResourceQuota reads of it. */
+export interface PodText extends PodSpec {
+  crossesNamespaces?: boolean
+}
+
+/** Whether some pod affinity or anti-affinity term, even a preferred one, names or selects namespaces. */
+export const crossesNamespaces = ({ affinity }: PodSpec): boolean =>
+  affinity !== undefined &&
+  [affinity.podAffinity, affinity.podAntiAffinity]
+    .flatMap((each) => [
+      ...(each?.[REQUIRED] ?? []),
+      ...(each?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map(({ podAffinityTerm }) => podAffinityTerm),
+    ])
+    .some(({ namespaces = [], namespaceSelector }) => namespaces.length > 0 || namespaceSelector !== undefined)
+
 /** A DaemonSet pod's node affinity only names its node, and is left out. */
-export const podText = (spec: PodSpec, isDaemon: boolean): string | undefined => share(placementFields(spec, isDaemon))
+export function podText(spec: PodSpec, isDaemon: boolean): string | undefined {
+  const text: PodText = placementFields(spec, isDaemon)
+  text.overhead = spec.overhead
+  text.activeDeadlineSeconds = spec.activeDeadlineSeconds
+  text.crossesNamespaces = crossesNamespaces(spec) || undefined
+  return share(text)
+}
 
 /** A pod's host ports and claims are in its `PodInfo`, so only a template's text needs them. */
 export interface TemplateSpec extends PodSpec {

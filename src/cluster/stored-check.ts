@@ -4,7 +4,18 @@ import { toAmounts } from '../kube/quantity.js'
 import { formatPath, toFieldError } from '../kube/schema-errors.js'
 import { validate } from './stored.validator.js'
 
-const quantityLists = new Set(['default', 'defaultRequest', 'min', 'max', 'limits', 'requests', 'podFixed', 'capacity'])
+const quantityLists = new Set([
+  'default',
+  'defaultRequest',
+  'min',
+  'max',
+  'limits',
+  'requests',
+  'podFixed',
+  'capacity',
+  'hard',
+  'used',
+])
 
 function checkQuantities(value: unknown, field = ''): void {
   if (isRecord(value) && quantityLists.has(field)) toAmounts(value as ResourceList)

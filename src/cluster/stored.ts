@@ -1,7 +1,9 @@
 // The kinds that the model keeps as (trimmed) objects.
 import type * as k from '../kube/objects.js'
+import type { FailureEvent } from './failures.js'
 import type { StoredMutators } from './kinds/mutators.js'
 import type { StoredPools } from './kinds/pools.js'
+import type { ResourceQuota } from './quotas.js'
 
 export interface LimitRangeItem {
   type?: string
@@ -40,6 +42,8 @@ export interface PodDisruptionBudget extends k.KubeObject {
 export interface Stored extends StoredMutators, StoredPools {
   Namespace: k.KubeObject
   LimitRange: k.KubeObject & { spec?: { limits?: LimitRangeItem[] } }
+  ResourceQuota: ResourceQuota
+  Event: FailureEvent
   RuntimeClass: k.KubeObject & {
     overhead?: { podFixed?: k.ResourceList }
     scheduling?: { nodeSelector?: k.Labels; tolerations?: k.Toleration[] }

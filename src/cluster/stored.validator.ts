@@ -15,6 +15,23 @@ const schemas: Record<string, s.Schema> = {
     status: s.object({ allocatable: s.resourceList, capacity: s.resourceList }),
   }),
   LimitRange: s.object({ spec: s.object({ limits: s.arrayOf(s.object(limits)) }) }),
+  ResourceQuota: s.object({
+    spec: s.object({
+      hard: s.resourceList,
+      scopes: s.strings,
+      scopeSelector: s.object({
+        matchExpressions: s.arrayOf(
+          s.object({ scopeName: s.string, operator: s.string, values: s.strings }, 'scopeName', 'operator'),
+        ),
+      }),
+    }),
+    status: s.object({ used: s.resourceList }),
+  }),
+  Event: s.object({
+    message: s.string,
+    lastTimestamp: s.string,
+    involvedObject: s.object({ kind: s.string, name: s.string }),
+  }),
   RuntimeClass: s.object({
     overhead: s.object({ podFixed: s.resourceList }),
     scheduling: s.object({

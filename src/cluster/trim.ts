@@ -2,6 +2,7 @@
 import { diskWithoutId } from '../kube/disks.js'
 import { resourceOf, type Kind } from '../kube/kinds.js'
 import type { Condition, KubeObject, Volume } from '../kube/objects.js'
+import { eventMask, failuresMask } from './failures.js'
 import { mutatorMasks } from './kinds/mutators.js'
 import { poolMasks } from './kinds/pools.js'
 import { conditionsMask, fields, metadataMask, nameFields, pick, placementAnnotations, type Mask } from './mask.js'
@@ -30,6 +31,7 @@ export const podSpecMask = {
   ...fields(
     'priority priorityClassName preemptionPolicy runtimeClassName schedulerName schedulingGates schedulingGroup workloadRef',
   ),
+  activeDeadlineSeconds: true,
   resourceClaims: fields('name'),
   containers: container,
   initContainers: container,
@@ -49,19 +51,24 @@ const jobSpec = {
 /** These show whether the last rollout is complete. */
 const rolling = {
   metadata: { ...metadataMask, generation: true },
-  status: fields(
-    'observedGeneration replicas updatedReplicas availableReplicas desiredNumberScheduled updatedNumberScheduled numberAvailable',
-  ),
+  status: {
+    ...fields('observedGeneration replicas updatedReplicas availableReplicas'),
+    ...fields('desiredNumberScheduled currentNumberScheduled updatedNumberScheduled numberAvailable'),
+    conditions: failuresMask(),
+  },
 } satisfies Mask
 const replicated = {
   metadata: { ...metadataMask, generation: true },
   spec: { replicas: true, template: templateMask },
+  status: { ...fields('observedGeneration replicas'), conditions: failuresMask() },
 } satisfies Mask
 
 const masks: Record<Kind, Mask> = {
   Node: nodeMask,
   Namespace: { metadata: metadataMask },
   LimitRange: { spec: { limits: fields('type default defaultRequest min max') } },
+  ResourceQuota: { spec: fields('hard scopes scopeSelector'), status: fields('used') },
+  Event: eventMask,
   RuntimeClass: fields('overhead scheduling'),
   PriorityClass: fields('value globalDefault preemptionPolicy'),
   StorageClass: {
@@ -118,7 +125,7 @@ const masks: Record<Kind, Mask> = {
   Job: {
     metadata: metadataMask,
     spec: jobSpec,
-    status: { succeeded: true, conditions: conditionsMask('Complete', 'Failed') },
+    status: { ...fields('active succeeded failed startTime'), conditions: conditionsMask('Complete', 'Failed') },
   },
   Pod: {
     metadata: metadataMask,
@@ -129,7 +136,7 @@ const masks: Record<Kind, Mask> = {
       conditions: (all: Condition[]) =>
         pick(
           all.filter(({ type, status }) => type !== 'Ready' || status !== 'True'),
-          conditionsMask('PodResizePending', 'Ready'),
+          failuresMask('PodResizePending', 'Ready'),
         ),
       containerStatuses: containerStatus,
       initContainerStatuses: containerStatus,

@@ -87,6 +87,33 @@ export const codes = {
   'not-simulated': warning('is not judged: something other than the default scheduler places its pods'),
   'unreadable-workload': warning('is not judged: podfit cannot tell which pods its controller makes'),
   'pod-refused': warning('would get no pods: the API server would refuse each one'),
+  'quota-needs-resources': warning(
+    'would get no new pods: a container lacks a request or limit that a ResourceQuota requires',
+    "state it in the container's resources, or give the namespace a LimitRange with defaults",
+  ),
+  'quota-exceeded': warning(
+    'needs more than a ResourceQuota leaves for it, so the API server would refuse pods',
+    'ask for fewer or smaller pods, or have the quota raised',
+  ),
+  'rollout-over-quota': warning(
+    'would hang in this rolling update: a ResourceQuota leaves no room for the extra pod',
+    `${allowUnavailable}, or have the quota raised`,
+  ),
+  'next-rollout-over-quota': warning(
+    'would hang in its next rolling update: a ResourceQuota leaves no room for the extra pod',
+    `${allowUnavailable}, or have the quota raised`,
+  ),
+  'release-over-quota': warning(
+    'and other workloads of its release together need more than a ResourceQuota leaves for them',
+    'ask for fewer or smaller pods, or have the quota raised',
+  ),
+  'pods-not-created': warning('lacks pods that its controller has not created'),
+  'pod-pending': warning('has a Pending pod, although podfit finds a node for it'),
+  'rollout-stalled': warning(
+    'has a rollout that made no progress within its deadline',
+    'see why its newest pods are not ready, or roll it back',
+  ),
+  'unknown-replicas': unknown('it fits only if applying it resets its replicas'),
   'unseen-nodes': unknown('it fits only on a new node of a kind that podfit cannot see'),
   'unseen-toleration': unknown('it fits only if admission changes its pods'),
   'unseen-capability': unknown('it needs a resource or label that no node has yet'),

@@ -4,6 +4,7 @@ import type { Code } from '../config/codes.js'
 import { modelKinds, resourceOf, volumeKinds, type Kind } from '../kube/kinds.js'
 import { mutatorResources } from '../kube/kinds/mutators.js'
 import type { Evaluation } from './evaluation.js'
+import { isQuotaCode } from './quota/quotas.js'
 
 /** All objects of a kind, those of one namespace, or one of them. */
 export interface Dependency {
@@ -40,8 +41,10 @@ export function dependenciesOf({ evaluation, codes, isUpdate, holdsWithout }: De
   const [{ summary, podSets }, { cluster }] = [evaluation, evaluation.context]
   const { namespace } = summary.workload
   const isAboutSize = codes.every((code) => code === 'missing-cpu-unit')
+  // A quota matters only if `rules` has raised one of its warnings to an error.
+  const kinds = modelKinds.filter((kind) => kind !== 'ResourceQuota' || codes.some(isQuotaCode))
   // A warning that `rules` has raised to an error comes from the cluster as it is now, which involves every object.
-  if (summary.verdict !== 'stuck' && !isAboutSize) return { needed: modelKinds.map((kind) => ({ kind })), needless: [] }
+  if (summary.verdict !== 'stuck' && !isAboutSize) return { needed: kinds.map((kind) => ({ kind })), needless: [] }
   const needless = isAboutSize
     ? costly.flat()
     : costly.reduce<Kind[]>((found, kinds) => (holdsWithout([...found, ...kinds]) ? [...found, ...kinds] : found), [])
@@ -53,7 +56,7 @@ export function dependenciesOf({ evaluation, codes, isUpdate, holdsWithout }: De
   const selectsNamespaces = [...podSets.map(({ pod }) => pod), ...cluster.pods.permanent].some(({ antiAffinity }) =>
     antiAffinity.some(({ namespaceSelector }) => namespaceSelector?.length),
   )
-  const needed = modelKinds.flatMap((kind): Dependency | Dependency[] => {
+  const needed = kinds.flatMap((kind): Dependency | Dependency[] => {
     if (kind === 'Pod') return pods.map((each) => ({ kind, namespace: each }))
     if (kind === 'Namespace') return needsPods && selectsNamespaces ? { kind } : { kind, name: namespace }
     // A template matters only beside its pods, which show what admission does to it.

@@ -6,6 +6,7 @@ import { finding, type Finding, type Rule } from './finding.js'
 import type { Impact } from './impact.js'
 import { evaluatePodSet, type PodSetEvaluation, type Verdict } from './outcome.js'
 import { outcomeFindings } from './outcome-findings.js'
+import { withQuotas } from './quota/quotas.js'
 import { addsStuckPods, contentionIn, withJointOutcomes } from './release/pod-sets.js'
 import { evictionLoop } from './rules/eviction-loop.js'
 import { missingCpuUnit } from './rules/missing-cpu-unit.js'
@@ -93,6 +94,6 @@ export const evaluatePodSets = ({ templates }: Workload, context: EvaluationCont
     context,
   )
 
-/** Expects a workload with no shape errors. Throws `OverBudget` if the budget runs out. */
-export const evaluateCreate = (workload: Workload, context: EvaluationContext): Evaluation =>
-  evaluationOf(workload, evaluatePodSets(workload, context), context)
+/** Expects a workload with no shape errors. Throws `OverBudget` if the budget runs out. `stored` is the same workload in the cluster. */
+export const evaluateCreate = (workload: Workload, context: EvaluationContext, stored?: Workload): Evaluation =>
+  withQuotas(evaluationOf(workload, evaluatePodSets(workload, context), context), context, { stored })

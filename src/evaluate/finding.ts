@@ -31,6 +31,8 @@ export interface Finding {
   diagnosis?: Diagnosis
   /** The problem was there before the change in question, and is no worse. */
   noWorse?: boolean
+  /** It is about one of the workload's pods, so no edit of its fields applies to the workload. */
+  isAboutPod?: boolean
 }
 
 export type Rule = (evaluation: PodSetEvaluation, context: EvaluationContext) => Finding[]

@@ -8,6 +8,8 @@ import type { FieldError } from '../kube/schema-errors.js'
 import type { Cause } from '../scheduler/check.js'
 import type { NotSimulated } from '../workload/not-simulated.js'
 import type { VolumeNote } from './claims.js'
+import type { ObservedNote } from './observed/notes.js'
+import type { ClusterQuotaNote, OwnQuotaNote } from './quota/notes.js'
 import type { Scaler } from './release/scalers.js'
 
 /** A few names, and how many there are in all. */
@@ -49,6 +51,7 @@ interface Rival {
 
 /** Facts about the workload itself, which anyone who sent it may read. */
 export type OwnNote =
+  | OwnQuotaNote
   | ({ type: 'count' } & Count)
   | { type: 'idle'; why: string }
   | { type: 'queues' }
@@ -69,6 +72,8 @@ export type OwnNote =
 
 /** Facts about the cluster, for those who may list its nodes. */
 export type ClusterNote =
+  | ClusterQuotaNote
+  | ObservedNote
   | ({ type: 'room' } & Count)
   | VolumeNote
   | { type: 'fargate'; nodes: Sample }

@@ -19,6 +19,7 @@ import { explainDeadlock } from './deadlock.js'
 import { inWrittenTerms } from './dry-run.js'
 import { conflictFixes } from './fixes/conflict.js'
 import { validFix, type Fix, type Trial } from './fixes/trial.js'
+import { leftOutBy, type LeftOut } from './left-out.js'
 import { explainDaemonSet, explainTooManyReplicas } from './too-many.js'
 import { explainWait, missingNotes } from './waiting.js'
 
@@ -43,11 +44,15 @@ export interface Result extends Pick<Decision, 'action' | 'ignored' | 'ignoredFi
   nodes?: string[]
   /** How many nodes are left after each constraint. */
   constraints?: { cause: Cause; left: number }[]
+  /** For a DaemonSet: the nodes on which it makes no pod. */
+  leftOut?: LeftOut
 }
 
 export interface ExplainOptions {
   showNodes?: boolean
   verbose?: boolean
+  /** `verbose` includes this. */
+  showLeftOut?: boolean
 }
 
 const nothing: Explanation = { notes: [], fixes: [] }
@@ -97,7 +102,14 @@ function explainFinding(finding: Decision['findings'][number], trial: Trial): Ex
   // A finding that says that a pool may make the node must not also say that it cannot.
   const doubted = notes.flatMap((note) => (note.type === 'doubt' ? note.doubt.name : []))
   const added = more.notes.filter((note) => note.type !== 'pool-fails' || !doubted.includes(note.pool))
-  return { code, severity, diagnosis, paths: more.paths ?? paths, notes: notes.concat(added), fixes: more.fixes }
+  return {
+    code,
+    severity,
+    diagnosis,
+    paths: more.paths ?? paths,
+    notes: notes.concat(added),
+    fixes: finding.isAboutPod ? [] : more.fixes,
+  }
 }
 
 export function explain(evaluation: Evaluation, decision: Decision, options: ExplainOptions = {}): Result {
@@ -114,6 +126,7 @@ export function explain(evaluation: Evaluation, decision: Decision, options: Exp
   )
   const { action, ignored, ignoredFindings } = decision
   const result: Result = { summary, action, ignored, ignoredFindings, findings }
+  if (podSets[0] && (options.verbose || options.showLeftOut)) result.leftOut = leftOutBy(podSets[0], context)
   const first = podSets[0]?.podSet
   if (!first || !(options.showNodes || options.verbose)) return result
   let left: NodeSet = context.cluster.nodes.all

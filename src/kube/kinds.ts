@@ -24,6 +24,7 @@ export const resources = {
   Node: { ...core, plural: 'nodes' },
   Namespace: { ...core, plural: 'namespaces' },
   LimitRange: { ...core, plural: 'limitranges', namespaced: true },
+  ResourceQuota: { ...core, plural: 'resourcequotas', namespaced: true },
   RuntimeClass: { group: 'node.k8s.io', version: 'v1', plural: 'runtimeclasses' },
   PriorityClass: { group: 'scheduling.k8s.io', version: 'v1', plural: 'priorityclasses' },
   StorageClass: { ...storage, plural: 'storageclasses' },
@@ -46,6 +47,7 @@ export const resources = {
   CronJob: { ...batch, plural: 'cronjobs' },
   Job: { ...batch, plural: 'jobs' },
   Pod: { ...core, plural: 'pods', namespaced: true, fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' },
+  Event: { ...core, plural: 'events', namespaced: true, fieldSelector: 'reason=FailedCreate' },
 } satisfies Record<string, Resource>
 
 export type Kind = keyof typeof resources
@@ -78,12 +80,15 @@ export const volumeKinds: readonly Kind[] = [
   'VolumeAttachment',
 ]
 
+/** These only add warnings. They cannot give a pod a node, so it is no doubt if podfit cannot read them. */
+export const advisoryKinds: readonly Kind[] = ['ResourceQuota', 'Event']
+
 /**
- * The kinds that a verdict can depend on. Only `whatif` reads budgets, and the other kinds that are left out make their
- * pods through another kind's template.
+ * The kinds that a verdict can depend on. Only `whatif` reads budgets, and only an audit reads Events. The other kinds
+ * that are left out make their pods through another kind's template.
  */
 export const modelKinds = allKinds.filter(
-  (kind) => !['Deployment', 'StatefulSet', 'CronJob', 'PodDisruptionBudget'].includes(kind),
+  (kind) => !['Deployment', 'StatefulSet', 'CronJob', 'PodDisruptionBudget', 'Event'].includes(kind),
 )
 
 export const resourceOf = (kind: Kind): Resource => resources[kind]

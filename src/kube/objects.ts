@@ -37,6 +37,7 @@ export interface Condition {
   type: string
   status: string
   reason?: string
+  message?: string
 }
 
 export interface Requirement {
@@ -152,6 +153,7 @@ export interface PodSpec {
   topologySpreadConstraints?: TopologySpreadConstraint[]
   volumes?: Volume[]
   hostNetwork?: boolean
+  activeDeadlineSeconds?: number
   os?: { name?: string }
   priority?: number
   priorityClassName?: string

@@ -26,9 +26,9 @@ const metadataOnly = { headers: { accept: 'application/json;as=PartialObjectMeta
 const isRevision = (kind: Kind, object: KubeObject): boolean =>
   kind === 'ControllerRevision' || (kind === 'ReplicaSet' && controllerOf(object)?.kind === 'Deployment')
 
-/** Attachments come and go with pods, and budgets say nothing without pods. */
+/** Attachments and Events come and go with pods, and budgets say nothing without pods. */
 const isOnlyInFull = (kind: Kind): boolean =>
-  isWorkloadKind(kind) || ['ControllerRevision', 'VolumeAttachment', 'PodDisruptionBudget'].includes(kind)
+  isWorkloadKind(kind) || ['ControllerRevision', 'VolumeAttachment', 'PodDisruptionBudget', 'Event'].includes(kind)
 
 /** A revision stays an object until it is known to be needed. */
 type Entry = [key: string, document: string | KubeObject]
@@ -94,6 +94,8 @@ export async function takeSnapshot(
     const entries: Entry[] = []
     const outcome = await readKind(api, kind, (object) => {
       evidence.add(kind, object)
+      // Without the pods, nothing would tell how much of a quota's count is a workload's own.
+      if (kind === 'ResourceQuota' && !full) Object.assign(object, { status: undefined })
       const key = keyOf(kind, object)
       const digests = isWorkloadKind(kind) && digestsOf(kind, object)
       if (!isRevision(kind, object)) progress(kind, entries.push([key, toYaml({ ...trim(kind, object), ...digests })]))

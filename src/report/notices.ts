@@ -1,5 +1,6 @@
 import type { Result } from '../explain/explain.js'
 import type { Loaded } from '../files/cluster-files.js'
+import { advisoryKinds } from '../kube/kinds.js'
 import { usesClaims } from '../workload/claims.js'
 import type { Workload } from '../workload/workload.js'
 import { clip, plain } from './plain.js'
@@ -14,7 +15,8 @@ export const repeatedNotice = ({ kind, namespace, name }: Workload): string =>
 /** What the source of the cluster leaves out. */
 export function noticesOn({ cluster, header }: Loaded, results: readonly Result[]): string[] {
   const days = header ? Math.floor((Date.now() - Date.parse(header.time)) / dayMs) : 0
-  const forbidden = [...cluster.incompleteKinds].flatMap(([kind, why]) => (why === 'forbidden' ? kind : []))
+  const unlisted = [...cluster.incompleteKinds].flatMap(([kind, why]) => (why === 'forbidden' ? kind : []))
+  const forbidden = unlisted.filter((kind) => !advisoryKinds.includes(kind))
   const skipsVolumes =
     !cluster.knowsVolumes && results.some(({ summary }) => summary.workload.templates.some(usesClaims))
   return [
@@ -25,6 +27,10 @@ export function noticesOn({ cluster, header }: Loaded, results: readonly Result[
     days > 30 && `the snapshot is ${days} days old`,
     forbidden.length > 0 &&
       `these kinds were forbidden, so a workload that they could help does not fail: ${forbidden.sort().join(', ')}`,
+    unlisted.includes('ResourceQuota') && 'listing resourcequotas was forbidden, so quotas were not checked',
+    unlisted.includes('Event') &&
+      results.some(({ summary }) => summary.pods) &&
+      'listing events was forbidden, so a StatefulSet, DaemonSet or Job that lacks pods is given no reason',
     skipsVolumes &&
       'the cluster file holds no claim, volume or StorageClass, so volume rules were skipped; podfit snapshot includes them',
   ].filter((notice) => notice !== false)

@@ -10,6 +10,7 @@ import { schedulerMessage } from '../scheduler/message.js'
 import type { Workload } from '../workload/workload.js'
 import { plain } from './plain.js'
 import { wordFinding, type Worded } from './wording/finding.js'
+import { reportLeftOut, type ReportedLeftOut } from './wording/left-out.js'
 import { causeText } from './wording/phrases.js'
 
 export interface ReportedFinding extends Worded {
@@ -44,6 +45,7 @@ export interface ReportedResult {
   nodes?: string[]
   ignored?: string
   constraints?: { needs: string; nodesLeft: number }[]
+  leftOut?: ReportedLeftOut
   pods?: { running: number; pending: number }
   whatif?: {
     before: Verdict
@@ -131,6 +133,7 @@ function reportResult(result: LocatedResult): ReportedResult {
       excerpt,
     }
   })
+  const leftOut = result.leftOut && reportLeftOut(result.leftOut)
   const constraints = result.constraints?.map(({ cause, left }) => ({
     needs: plain(causeText(cause)),
     nodesLeft: left,
@@ -138,7 +141,18 @@ function reportResult(result: LocatedResult): ReportedResult {
   const [template, whatif] = [document?.template?.path, impact && whatifOf(impact)]
   const { kind, namespace, name } = workload
   const head = { kind, namespace, name, target, release, file: place?.file, line: place?.position?.line, template }
-  return Object.assign(head, { verdict, message, replicas, nodes, ignored, constraints, pods, whatif, findings })
+  return Object.assign(head, {
+    verdict,
+    message,
+    replicas,
+    nodes,
+    ignored,
+    constraints,
+    leftOut,
+    pods,
+    whatif,
+    findings,
+  })
 }
 
 function reportRelease({ results, ...release }: NonNullable<CommandOutput['releases']>[number]): ReportedRelease {

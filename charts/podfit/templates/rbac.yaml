@@ -12,7 +12,7 @@ metadata:
     {{- include "podfit.labels" . | nindent 4 }}
 rules:
   {{- include "podfit.readRules" (dict
-    "" "nodes namespaces limitranges persistentvolumes persistentvolumeclaims pods"
+    "" "nodes namespaces limitranges resourcequotas persistentvolumes persistentvolumeclaims pods"
     "apps" "daemonsets"
     "node.k8s.io" "runtimeclasses"
     "resource.k8s.io" "deviceclasses"

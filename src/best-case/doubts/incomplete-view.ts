@@ -1,8 +1,8 @@
 // Kinds that podfit may not list, holds an old copy of, or cannot read an object of.
 import type { Cluster, Incompleteness } from '../../cluster/cluster.js'
 import { anyShape } from '../../cluster/pool.js'
+import { advisoryKinds, resourceOf, type Kind } from '../../kube/kinds.js'
 import { mutatorResources } from '../../kube/kinds/mutators.js'
-import { resourceOf, type Kind } from '../../kube/kinds.js'
 import { isExtended } from '../../kube/requests.js'
 import { podOf } from '../../workload/pod.js'
 import { isMutated } from '../../workload/workload.js'
@@ -39,4 +39,6 @@ function helpFrom(kind: Kind, cluster: Cluster): Partial<Doubt> {
 }
 
 export const incompleteViewDoubts = (cluster: Cluster): Doubt[] =>
-  [...cluster.incompleteKinds].map(([name, why]) => ({ kind: incompleteKinds[why], name, ...helpFrom(name, cluster) }))
+  [...cluster.incompleteKinds]
+    .filter(([name]) => !advisoryKinds.includes(name))
+    .map(([name, why]) => ({ kind: incompleteKinds[why], name, ...helpFrom(name, cluster) }))

@@ -19,7 +19,7 @@ const sources = [webhookMutators, policyMutators, verticalAutoscalers, kueueMuta
 const inMetadata = (pointer: string): boolean => /^\/(metadata|\*)/.test(pointer)
 
 /** A label that one mutator sets can bring the pod to another, so this asks again until no more labels are set. */
-function mutatorsOf(
+export function mutatorsOf(
   pod: Pod,
   context: EvaluationContext,
   known: Required<Fields> = { writes: [], adds: [] },

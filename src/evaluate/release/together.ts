@@ -1,6 +1,6 @@
 // The verdict on a release's workloads together.
-import { everyoneIn, proveTogether, type JointProof } from '../../best-case/joint/prove.js'
 import type { Member } from '../../best-case/joint/contender.js'
+import { everyoneIn, proveTogether, type JointProof } from '../../best-case/joint/prove.js'
 import { ownerKey } from '../../kube/owners.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import { isCreated } from '../../workload/pod.js'
@@ -9,6 +9,8 @@ import { worstOf, type Evaluation } from '../evaluation.js'
 import { finding, type Finding } from '../finding.js'
 import type { Note } from '../notes.js'
 import type { Verdict } from '../outcome.js'
+import { isQuotaCode } from '../quota/quotas.js'
+import { releaseOverQuota } from '../quota/release.js'
 import { contentionNotes, contentionPaths } from './contention.js'
 import { firstRepeated } from './inventory.js'
 import { holdsRoom } from './lasting.js'
@@ -71,11 +73,11 @@ export class Together {
   /** The user accepts that the pods of an ignored workload may stay Pending. */
   constructor(private readonly isIgnored: (workload: Workload) => boolean) {}
 
-  add({ summary: { workload, verdict }, podSets, context }: Evaluation): void {
+  add({ summary: { workload, verdict }, findings, podSets, context }: Evaluation): void {
     this.workloads.push(workload)
     this.verdicts.add(verdict)
     if (verdict === 'stuck' || podSets.length === 0 || !holdsRoom(workload)) return void this.settled.add(verdict)
-    if (verdict === 'unknown') this.settled.add(verdict)
+    if (verdict === 'unknown' || findings.some(({ code }) => isQuotaCode(code))) this.settled.add(verdict)
     for (const each of podSets) {
       if (competes(each) && isCreated(each.pod))
         this.members.push({ podSet: each.podSet, context, allowed: each.now.allowed ?? [] })
@@ -84,6 +86,13 @@ export class Together {
   }
 
   evaluate(): ReleaseEvaluation {
+    const placed = this.place()
+    const overQuota = placed.repeated ? [] : releaseOverQuota(this.members)
+    if (overQuota.length === 0) return placed
+    return { verdict: worstOf(new Set([placed.verdict, 'waits'])), findings: [...placed.findings, ...overQuota] }
+  }
+
+  private place(): ReleaseEvaluation {
     const { verdicts } = this
     // A Rollout takes over the pods of the Deployment whose template it uses, so the two must not both count.
     const takenOver = new Set(this.workloads.flatMap(referencedBy))

@@ -2,6 +2,7 @@ import picocolors from 'picocolors'
 import { formatError } from '../../files/cluster-files.js'
 import { plain } from '../plain.js'
 import { bodyOf, type Report, type ReportedResult } from '../report.js'
+import { leftOutLines } from '../wording/left-out.js'
 import { named } from '../wording/phrases.js'
 import { closingLines } from './closing.js'
 import {
@@ -58,6 +59,7 @@ function detailsText(result: ReportedResult): string[] {
       : []),
     ...(ignored === undefined ? [] : [plain(`ignored: ${ignored}`)]),
     ...(nodes ? [plain(`nodes: ${named({ names: nodes, count: nodes.length })}`)] : []),
+    ...(result.leftOut ? leftOutLines(result.leftOut) : []),
     ...(constraints
       ? [
           'nodes left  after',

@@ -5,10 +5,12 @@ import { cordonTaint, formatTaint } from '../../kube/taints.js'
 import { yamlText } from '../../kube/yaml-text.js'
 import type { Cause } from '../../scheduler/check.js'
 import { shortfallText } from './contention.js'
+import { observedWordings } from './observed.js'
 import { ownWordings, type Wordings } from './own-notes.js'
 import { causeText, listed, named, plural, requirementText, termsText } from './phrases.js'
 import { holdersText, largestText } from './room.js'
 import { volumeWordings } from './volume-notes.js'
+import { clusterQuotaWordings } from './quotas.js'
 
 type Of<T extends ClusterNote['type']> = ClusterNote & { type: T }
 
@@ -78,6 +80,8 @@ export function doubtWords({ kind, name }: Doubt): { note: string; help?: string
 }
 
 export const clusterWordings: Wordings<ClusterNote> = {
+  ...clusterQuotaWordings,
+  ...observedWordings,
   room: (count) => ownWordings.count({ ...count, type: 'count' }),
   ...volumeWordings,
   fargate: ({ nodes }) =>

@@ -5,6 +5,7 @@ import { formatPath } from '../../kube/schema-errors.js'
 import type { NotSimulated } from '../../workload/not-simulated.js'
 import { rivalsText } from './contention.js'
 import { amountOf, plural } from './phrases.js'
+import { ownQuotaWordings } from './quotas.js'
 
 export interface Words {
   note?: string
@@ -32,6 +33,7 @@ const claimProblems = {
 }
 
 export const ownWordings: Wordings<OwnNote> = {
+  ...ownQuotaWordings,
   count: ({ wanted, possible, daemon, now }) =>
     `${now ? '' : 'at most '}${possible} of ${daemon ? `its ${plural(wanted, 'pod')}` : plural(wanted, 'replica')} ${possible === 1 ? 'fits' : 'fit'}${now ? ' now' : ''}`,
   idle: ({ why }) => `it is ${why}`,

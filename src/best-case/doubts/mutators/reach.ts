@@ -75,6 +75,13 @@ export class Reach {
     return above
   }
 
+  /** The same, for the workload's own object. */
+  workloadOnly(): Reach {
+    const own = new Reach(this.pod, this.context, this.metadata)
+    own.subjects = this.subjects.slice(0, 1)
+    return own
+  }
+
   /** An object that has passed admission can be changed only by a mutator that `actsLater`. */
   matches(matcher: Matcher, actsLater = false): boolean {
     return this.subjects.some((subject) => (actsLater || !subject.admitted) && this.picks(matcher, subject))

@@ -115,6 +115,13 @@ export function webhookMutators(reach: Reach): Mutator[] {
   ]
 }
 
+/** Whether a webhook may overwrite fields that podfit cannot name. The known ones, except engines, only add to an object. */
+export const mayOverwrite = (reach: Reach): boolean =>
+  reach.context.cluster.incompleteKinds.has('MutatingWebhookConfiguration') ||
+  webhooksOf(reach.context.cluster).some(
+    ({ known, scope }) => (!known || known.isOpen === true || known.fields) && reach.matches({ all: [scope] }),
+  )
+
 /** Whether what running pods show can matter anywhere in the cluster. */
 export const hasUnfamiliarWebhook = (cluster: Cluster): boolean =>
   cluster.incompleteKinds.has('MutatingWebhookConfiguration') ||
