@@ -5,10 +5,12 @@ export interface Collection {
   apiVersion: string
   path: string
   fieldSelector?: string
+  labelSelector?: string
 }
 
-export function urlOf({ path, fieldSelector }: Collection, query: Record<string, string>): string {
-  return `${path}?${new URLSearchParams({ ...query, ...(fieldSelector && { fieldSelector }) }).toString()}`
+export function urlOf({ path, fieldSelector, labelSelector }: Collection, query: Record<string, string>): string {
+  const selectors = { ...(fieldSelector && { fieldSelector }), ...(labelSelector && { labelSelector }) }
+  return `${path}?${new URLSearchParams({ ...query, ...selectors }).toString()}`
 }
 
 /** The part of the collection in one namespace, or with one name. */

@@ -1,5 +1,6 @@
 import { keyOf, type Cluster } from '../cluster/cluster.js'
 import { modelKinds, resourceOf, type Kind } from '../kube/kinds.js'
+import type { KubeObject } from '../kube/objects.js'
 import type { Api } from './api.js'
 import { compare, sizeOf, type Comparison, type Follower, type Scope } from './catch-up.js'
 import { discover, serverVersion } from './discovery.js'
@@ -67,6 +68,32 @@ function storeFor(cluster: Cluster, kind: Kind, log: Log, onSynced: () => void):
   }
 }
 
+/** Is told of every pod, also of those that the model leaves out because they have no node. */
+export interface PodListener {
+  apply: (pod: KubeObject) => void
+  forget: (key: string) => void
+  /** The returned function forgets each pod that was not applied after this call. */
+  startRelist: () => () => void
+}
+
+const withListener = <T extends Store>(store: T, listener: PodListener): T => ({
+  ...store,
+  apply(object: KubeObject) {
+    store.apply(object)
+    listener.apply(object)
+  },
+  remove(object: KubeObject) {
+    store.remove(object)
+    listener.forget(keyOf('Pod', object))
+  },
+  startRelist(isServed: boolean) {
+    const ends = [store.startRelist(isServed), listener.startRelist()]
+    return () => {
+      for (const end of ends) end()
+    }
+  },
+})
+
 export interface WatchedCluster {
   /** Whether every kind has had its first response. */
   isSynced: () => boolean
@@ -78,7 +105,11 @@ export interface WatchedCluster {
 const fewObjects = 100
 
 /** Keeps the cluster model up to date. */
-export function watchCluster(api: Api, cluster: Cluster, log: Log, signal: AbortSignal): WatchedCluster {
+export function watchCluster(
+  api: Api,
+  cluster: Cluster,
+  { log, signal, pods }: { log: Log; signal: AbortSignal; pods?: PodListener },
+): WatchedCluster {
   const call = { signal, timeoutMs: 10_000 }
   const unsynced = new Set(modelKinds)
   const followers = new Map<Kind, Follower>()
@@ -95,10 +126,12 @@ export function watchCluster(api: Api, cluster: Cluster, log: Log, signal: Abort
   }
   for (const kind of modelKinds) {
     cluster.incompleteKinds.set(kind, 'stale')
-    const store = storeFor(cluster, kind, log, () => unsynced.delete(kind))
+    const own = storeFor(cluster, kind, log, () => unsynced.delete(kind))
+    const store = kind === 'Pod' && pods ? withListener(own, pods) : own
     const find = async (): Promise<Collection | undefined> => {
       // An upgrade restarts the API server, which sooner or later causes a relist. So the version is read here.
-      if (kind === 'Node') cluster.serverVersion = await serverVersion(api, call)
+      // What a pod holds depends on it, so it must be known before the pods arrive too.
+      if (kind === 'Node' || kind === 'Pod') cluster.serverVersion = await serverVersion(api, call)
       return discover(api, resourceOf(kind), call)
     }
     const reflector = new Reflector(api, find, store, signal)

@@ -1,6 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client'
 import { standingDoubts } from '../best-case/doubts.js'
 import type { Cluster } from '../cluster/cluster.js'
+import type { Code } from '../config/codes.js'
 import type { Summary } from '../evaluate/evaluation.js'
 import type { Finding } from '../evaluate/finding.js'
 import { modelKinds } from '../kube/kinds.js'
@@ -14,10 +15,15 @@ export interface Metrics {
   ) => void
   probed: (outcome: ProbeResult['outcome']) => void
   took: (seconds: number) => void
+  event: (outcome: 'recorded' | 'exists' | 'forbidden' | 'failed') => void
 }
 
 /** Any pod can read the metrics, so every label value comes from a fixed list. Names go to the log. */
-export function createMetrics(cluster: Cluster, certificateExpiry: () => number): Metrics {
+export function createMetrics(
+  cluster: Cluster,
+  certificateExpiry: () => number,
+  stuckCodes: () => readonly Code[] = () => [],
+): Metrics {
   const registry = new Registry()
   const registers = [registry]
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 })
@@ -45,6 +51,7 @@ export function createMetrics(cluster: Cluster, certificateExpiry: () => number)
   const findings = counter('findings', 'Findings in reviews.', 'code')
   const doubted = counter('doubted', 'Reviews in which a doubt turned a denial into a warning.', 'source')
   const dryRuns = counter('dry_runs', 'Reviews that needed a dry-run Pod.', 'outcome')
+  const events = counter('events', 'Attempts to record an Event.', 'outcome')
   const duration = new Histogram({
     name: 'podfit_review_duration_seconds',
     help: 'Time to evaluate a review after parsing, without the wait for a denial to be confirmed.',
@@ -60,6 +67,9 @@ export function createMetrics(cluster: Cluster, certificateExpiry: () => number)
     'How many webhooks, empty groups or other unknowns turn denials into warnings, and the setting that ends them.',
     ['source', 'setting'],
     () => standingDoubts(cluster).map(({ kind: { source, setting = '' } }) => [{ source, setting }, 1]),
+  )
+  gauge('stuck_workloads', 'Workloads with a Pending pod for which podfit knows a lasting cause.', ['code'], () =>
+    stuckCodes().map((code) => [{ code }, 1]),
   )
   gauge('cached_objects', 'Nodes and placed pods in the model.', ['kind'], () => [
     [{ kind: 'Node' }, cluster.nodes.size],
@@ -81,6 +91,9 @@ export function createMetrics(cluster: Cluster, certificateExpiry: () => number)
     },
     probed: (outcome) => {
       dryRuns.inc({ outcome })
+    },
+    event: (outcome) => {
+      events.inc({ outcome })
     },
     took: (seconds) => {
       duration.observe(seconds)

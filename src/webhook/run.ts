@@ -9,13 +9,19 @@ import { InputError } from '../files/sources.js'
 import { nodeAccessChecker } from '../live/access.js'
 import type { Api } from '../live/api.js'
 import { AutoscalerAccounts } from '../live/autoscaler-accounts.js'
+import { systemClock } from '../live/clock.js'
 import { podProber, type Prober } from '../live/dry-run.js'
 import { watchCluster, type Log } from '../live/watch-cluster.js'
+import { watchObject } from '../live/watch-object.js'
 import { doubtWords } from '../report/wording/cluster-notes.js'
 import { CertificateRotator, type RotatorOptions } from './certificates/certificate-rotator.js'
 import { issueCertificate, type ServingCertificate } from './certificates/issue-certificate.js'
 import { expiryOf } from './certificates/pem.js'
+import { CONFIGURATIONS } from './certificates/webhook-configuration.js'
 import { createMetrics } from './metrics.js'
+import { namespaceModes, type Registration } from './pending/modes.js'
+import { PendingPods } from './pending/pending-pods.js'
+import { PendingReporter } from './pending/reporter.js'
 import { referenceReader } from './read-reference.js'
 import { buildServer } from './server.js'
 
@@ -75,8 +81,10 @@ export async function runServer(settings: Settings): Promise<void> {
       stopping.abort()
     })
 
-  const watched = live && api ? watchCluster(api, cluster, log, stopped.signal) : undefined
+  const pending = new PendingPods(systemClock.now)
+  const watched = live && api ? watchCluster(api, cluster, { log, signal: stopped.signal, pods: pending }) : undefined
   const accounts = api && watched && new AutoscalerAccounts(api, cluster, watched)
+  const confirmer = accounts && { confirm: watched.confirm, confirmAutoscalers: () => accounts.confirm() }
   // Probes need a handshake before the real certificate is there.
   let identity = files?.() ?? (await issueCertificate(['localhost', '127.0.0.1'], 365 * 24 * 60 * 60 * 1000))
   const serve = (next: ServingCertificate): void => {
@@ -86,13 +94,18 @@ export async function runServer(settings: Settings): Promise<void> {
     log.info({ expires: new Date(expiryOf(next.cert)).toISOString() }, 'serving a new certificate')
   }
   const rotator = managed && new CertificateRotator({ ...managed, log, files, serve })
+  const metrics = createMetrics(
+    cluster,
+    () => expiryOf(identity.cert),
+    () => pending.stuckCodes(),
+  )
   const app = buildServer({
     cluster,
-    confirmer: accounts && { confirm: watched.confirm, confirmAutoscalers: () => accounts.confirm() },
+    confirmer,
     probe: proberOf(settings),
     ownNamespace,
     log,
-    metrics: createMetrics(cluster, () => expiryOf(identity.cert)),
+    metrics,
     tls: { cert: identity.cert, key: identity.key },
     unready: () => (watched?.isSynced() === false ? 'waiting for the first sync' : rotator?.unready),
     draining: () => stopping.signal.aborted,
@@ -118,6 +131,13 @@ export async function runServer(settings: Settings): Promise<void> {
     logDoubts()
     every(2000, stopped.signal, logDoubts)
     if (accounts) every(1000, stopped.signal, () => void accounts.refresh())
+    if (confirmer) {
+      const [{ signal }, { isSynced }] = [stopping, watched]
+      const registration = managed && watchObject<Registration>(api, CONFIGURATIONS, managed.registrationName, signal)
+      const modeIn = namespaceModes(cluster, ownNamespace, registration)
+      const options = { api, cluster, pending, confirmer, isSynced, modeIn, log, metrics, clock: systemClock, signal }
+      void new PendingReporter(options).run()
+    }
     if (!stopping.signal.aborted) await once(stopping.signal, 'abort')
     log.info({}, 'draining')
     if (rotator) await sleep(drainMs)

@@ -5,6 +5,7 @@ import { issueCertificate } from '../../src/webhook/certificates/issue-certifica
 import { chart } from '../support/chart.js'
 import { underLoad } from '../support/load.js'
 import { deployment, object, pod, reviewOf, workload } from '../support/objects.js'
+import { ownedBy } from '../support/owners.js'
 import { freePort, program, run, scratch, sleep, start, succeed, until } from '../support/processes.js'
 
 const { E2E_KUBECONFIG, E2E_IMAGE: image, E2E_HELMS } = process.env
@@ -124,6 +125,34 @@ describe.each(helms)('with %s', (path) => {
     await must('rollout status deployment/intolerant --timeout=90s')
     await must('delete deployment intolerant')
     await must(`taint node ${nodeName} ${CONTROL_PLANE}:NoSchedule`)
+  })
+
+  test('a pod that an owner reference kept from admission gets an Event, and none again after a restart', async () => {
+    const owner = JSON.parse(await must('create configmap operator -o json'))
+    await must('create -f -', ownedBy(owner, pod('unseen', stuck.spec.template.spec)))
+    const events = async () =>
+      JSON.parse(await must('get events --field-selector reason=StaysPending -o json')).items.map(
+        ({ involvedObject, metadata }) => `${involvedObject.kind} ${metadata.uid} ${metadata.resourceVersion}`,
+      )
+    await until('two Events', async () => (await events()).length === 2, 60_000, 500)
+    const before = await events()
+    for (const object of ['pod/unseen', 'configmap/operator'])
+      expect(await must(`describe ${object}`)).toMatch(/Warning +StaysPending .* podfit +\[unmatched-selector\]/)
+
+    await must('delete pods -n podfit --all')
+    await podsSettle()
+    for (const name of (await must('get pods -n podfit -o jsonpath={.items[*].metadata.name}')).split(' ')) {
+      const metrics = () => must(`get --raw /api/v1/namespaces/podfit/pods/https:${name}:10250/proxy/metrics`)
+      const counted = /^podfit_stuck_workloads\{code="unmatched-selector"\} 1$/m
+      await until(`${name} to judge the pod`, async () => counted.test(await metrics()), 60_000, 500)
+      expect((await metrics()).match(/^podfit_events_total\{outcome="\w+/gm)).toEqual([
+        'podfit_events_total{outcome="exists',
+      ])
+    }
+    expect(await events()).toEqual(before)
+    await must('delete pod/unseen configmap/operator')
+    await must('delete events --field-selector reason=StaysPending')
+    await until('denials to resume', isDenied)
   })
 
   test('a review that a pod sends straight to the Service learns nothing', async () => {

@@ -15,7 +15,7 @@ async function follow() {
   server.intercept = discovery
   for (const name of ['a', 'b']) server.put(NODES, wire(node(name)))
   const cluster = new Cluster(defaultConfig)
-  const watched = watchCluster(api, cluster, { info() {}, warn() {} }, signal)
+  const watched = watchCluster(api, cluster, { log: { info() {}, warn() {} }, signal })
   await eventually(() => [...server.watches.values()].some(({ path }) => path === NODES))
   return { server, cluster, discovery, confirm: () => watched.confirm('Node', {}) }
 }

@@ -44,6 +44,14 @@ spec:
           labels: { severity: warning }
           annotations:
             summary: podfit's certificate was not renewed, and expires soon.
+        - alert: PodfitWorkloadsStuck
+          {{- /* Each replica counts every workload. */}}
+          expr: max by (code) (podfit_stuck_workloads{ {{- $own -}} }) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: '{{ "{{ $value }}" }} workloads have pods that will stay Pending ({{ "{{ $labels.code }}" }}).'
+            description: Run podfit audit --live, or kubectl get events -A --field-selector reason=StaysPending.
         - alert: PodfitFailingOpen
           expr: >-
             sum(rate(apiserver_admission_webhook_fail_open_count{name="validate.podfit.dev"}[5m])) > 0
