@@ -1,0 +1,93 @@
+// `why` for a user who may not list nodes: what the server has recorded.
+import { codes } from '../../config/codes.js'
+import type { Config } from '../../config/schema.js'
+import type { Note } from '../../evaluate/notes.js'
+import type { ExplainedFinding, Result } from '../../explain/explain.js'
+import { controllerOf, nameOf, namespaceOf, type KubeObject, type PodObject } from '../../kube/objects.js'
+import { unschedulableCondition } from '../../kube/unschedulable.js'
+import type { Api } from '../../live/api.js'
+import { listEvents, type PodfitEvent } from '../../live/events.js'
+import { list } from '../../live/list.js'
+import { collectionIn, podResource } from '../../live/objects.js'
+import { actionOf, isFailure } from '../../policy/decide.js'
+import { readEventMessage } from '../../report/event.js'
+import { plain } from '../../report/plain.js'
+import type { CommandOutput } from '../../report/report.js'
+import { workloadsAmong } from '../../workload/owner-chain.js'
+import { toWorkload } from '../../workload/workload.js'
+import { podNotices, storedOf } from './judge.js'
+import { cannot } from './read-subject.js'
+import { isCorePod, type Subject } from './subject.js'
+
+const mostEvents = 5
+
+/** Of a controller's equal pods only one has an Event, so a pod's Pending siblings speak for it. */
+async function siblingsOf(api: Api, pod: PodObject): Promise<PodObject[]> {
+  const [controller, siblings] = [JSON.stringify(controllerOf(pod)), [] as PodObject[]]
+  if (!controllerOf(pod)) return siblings
+  const add = (each: KubeObject): unknown => JSON.stringify(controllerOf(each)) === controller && siblings.push(each)
+  const unbound = { ...collectionIn(podResource, namespaceOf(pod)), fieldSelector: 'spec.nodeName=' }
+  await list(api, unbound, add).catch(cannot('list pods'))
+  return siblings
+}
+
+/** An Event outlives its cause by up to an hour, so it counts only while the pod that was judged is unschedulable. */
+function eventsAbout(pods: readonly PodObject[], events: readonly PodfitEvent[]): PodfitEvent[] {
+  const uids = new Set(pods.filter(unschedulableCondition).map(({ metadata }) => metadata?.uid))
+  return events.filter(({ related, involvedObject }) => uids.has((related ?? involvedObject)?.uid))
+}
+
+const quoted = (text: string): Note => ({ type: 'quoted', text })
+
+function findingsIn(events: readonly PodfitEvent[], { rules }: Config): ExplainedFinding[] {
+  const byCode = new Map<string, ExplainedFinding | undefined>()
+  for (const { message = '', related, involvedObject, metadata } of events) {
+    const { code, parts = [] } = readEventMessage(message) ?? {}
+    if (!code || byCode.has(code) || codes[code].severity !== 'error') continue
+    const [pod, severity] = [(related ?? involvedObject)?.name ?? '', rules[code] ?? 'error']
+    const source = `podfit's Event of ${metadata?.creationTimestamp ?? ''} says this about Pod ${pod}`
+    const notes = [source, ...parts].map(quoted)
+    byCode.set(code, severity === 'off' ? undefined : { code, severity, paths: [], notes, fixes: [] })
+  }
+  return [...byCode.values()].filter((each) => each !== undefined).slice(0, mostEvents)
+}
+
+function withoutEvent(pods: readonly PodObject[]): ExplainedFinding[] {
+  const [pod] = [...pods.filter(unschedulableCondition), ...pods]
+  if (!pod) return []
+  const scheduler = unschedulableCondition(pod)?.message
+  const notes = [
+    `Pod ${nameOf(pod)} has no node, and podfit has recorded no lasting cause for it`,
+    ...(scheduler ? [`the scheduler says: ${scheduler}`] : []),
+    'help: ask someone who may list nodes to run the same command',
+  ].map(quoted)
+  return [{ code: 'incomplete-view', severity: 'warning', paths: [], notes, fixes: [] }]
+}
+
+export async function reportEvents(api: Api, subject: Subject, config: Config, strict = false): Promise<CommandOutput> {
+  const { target } = subject
+  // This refuses an object that is no workload and controls none.
+  storedOf(subject, config)
+  const pods = subject.pending.map(({ pod }) => pod)
+  const events = pods.length > 0 ? await listEvents(api, namespaceOf(target)).catch(cannot('list nodes or events')) : []
+  let own = eventsAbout(pods, events)
+  if (own.length === 0 && events.length > 0 && isCorePod(target) && unschedulableCondition(target))
+    own = eventsAbout(await siblingsOf(api, target), events)
+  const recorded = findingsIn(own, config)
+  const findings = recorded.length > 0 ? recorded : withoutEvent(pods)
+  const [workload = toWorkload(target.kind ?? '', target, true, { podSets: () => [] })] = workloadsAmong(
+    [target],
+    config,
+  )
+  const fails = findings.some((each) => isFailure(each, strict))
+  const result: Result = {
+    summary: { workload, verdict: recorded.length > 0 ? 'stuck' : 'unknown', doubts: [] },
+    action: actionOf(findings.length, fails, 'enforce'),
+    findings,
+  }
+  const notice =
+    pods.length > 0
+      ? `you may not list nodes, so this comes from the Events in ${namespaceOf(target)}; anyone who may create Events there can write one`
+      : 'you may not list nodes, so podfit can only see that no pod of this object waits for a node'
+  return { results: [result], errors: [], notices: [...podNotices(subject), plain(notice)] }
+}
