@@ -87,7 +87,7 @@ podAnnotations: {}
 serviceMonitor:
   # Adds a ServiceMonitor.
   enabled: false
-  # With it, a PrometheusRule: cache stale, certificate expiring, failing open.
+  # With it, a PrometheusRule: cache stale, certificate expiring, stuck workloads, failing open.
   alerts: true
   # Added to both, for the selectors of your Prometheus.
   labels: {}

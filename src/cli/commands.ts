@@ -5,6 +5,7 @@ import {
   serveOptions,
   snapshotOptions,
   whatifOptions,
+  whyOptions,
   type Options,
   type Token,
 } from './options.js'
@@ -28,6 +29,15 @@ export const commands: Record<string, Command> = {
     examples: ['podfit lint deploy/ --live', 'helm template ./chart | podfit lint - --cluster cluster.yaml -o github'],
     options: lintOptions,
     load: () => import('./lint.js'),
+  },
+  why: {
+    summary: 'Explain why a pod or a workload in a cluster is Pending.',
+    operands: '(POD | KIND/NAME)',
+    details: `KIND is spelt as for kubectl. If you may not list nodes, it prints the Event that the webhook recorded.
+It reads the live cluster, unless you give --cluster with a file from podfit snapshot --full.`,
+    examples: ['podfit why web-6d4cf56db6-x7k2p', 'podfit why sts/db -n shop -o json'],
+    options: whyOptions,
+    load: () => import('./why.js'),
   },
   snapshot: {
     summary: "Print a cluster's nodes, classes, volumes and node pools, for use with --cluster.",

@@ -57,6 +57,12 @@ export const lintOptions = {
   'dry-run-pods': flag('With --live, create a Pod with dryRun=All where only a mutator could prevent a failure.'),
 }
 
+export const whyOptions = {
+  ...reportOptions,
+  live: flag('Read the cluster that kubectl would use. This is the default.'),
+  namespace: { ...reportOptions.namespace, help: "Look in this namespace, instead of the context's." },
+}
+
 const pasted = flag('This has no effect. It is accepted so that you can paste a kubectl command.')
 export const whatifOptions = {
   selector: { ...text('SELECTOR', 'Choose the nodes that match this label selector.'), short: 'l' },

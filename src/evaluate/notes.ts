@@ -55,6 +55,8 @@ export type OwnNote =
   | ({ type: 'count' } & Count)
   | { type: 'idle'; why: string }
   | { type: 'queues' }
+  // Text from an Event or a status that the user may read. A part of an Event starts with `note: ` or `help: `.
+  | { type: 'quoted'; text: string }
   | { type: 'scaler'; scaler: Scaler; replicas: number }
   | { type: 'rivals'; over: Contested; rivals: Rival[]; count: number }
   | { type: 'surge'; daemon: boolean; replicas: number }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { modelKinds, resourceOf } from '../../src/kube/kinds.ts'
+import { modelKinds, resourceOf, workloadKinds } from '../../src/kube/kinds.ts'
 import { customKinds } from '../../src/workload/custom-kinds.ts'
 import { render, template } from '../support/chart.js'
 import { startControlPlane } from '../support/control-plane.js'
@@ -32,15 +32,12 @@ test('RBAC reads what the model needs and no more, and writes only by name', asy
     .map(resourceOf)
     .map(({ group, plural }) => `${group}/${plural}`)
   expect(grants(({ resourceNames, verbs }) => !resourceNames && verbs.join() === 'list,watch')).toEqual(needed.sort())
-  expect(grants(({ resourceNames, verbs }) => !resourceNames && verbs.join() !== 'list,watch')).toEqual([
-    '/podtemplates',
-    'apiextensions.k8s.io/customresourcedefinitions',
-    'apps/deployments',
-    'apps/replicasets',
-    'authorization.k8s.io/subjectaccessreviews',
-  ])
+  const judged = [...workloadKinds.map(resourceOf), ...customKinds].map(({ group, plural }) => `${group}/${plural}`)
+  expect(new Set(grants(({ verbs }) => verbs.join() === 'get'))).toEqual(
+    new Set([...judged, '/podtemplates', 'apiextensions.k8s.io/customresourcedefinitions']),
+  )
   expect(grants(({ resourceNames, verbs }) => !resourceNames && !['list,watch', 'get'].includes(verbs.join()))).toEqual(
-    ['authorization.k8s.io/subjectaccessreviews'],
+    ['/events', 'authorization.k8s.io/subjectaccessreviews'],
   )
   expect(
     rules
@@ -106,6 +103,7 @@ test('cert-manager and monitoring are rendered when asked for', async () => {
   expect(of('PrometheusRule').spec.groups[0].rules.map(({ alert }) => alert)).toEqual([
     'PodfitCacheStale',
     'PodfitCertificateExpiring',
+    'PodfitWorkloadsStuck',
     'PodfitFailingOpen',
   ])
 })

@@ -1,6 +1,6 @@
 // A small Kubernetes API server on loopback, for tests that must choose what the server does and when. It has paged
 // lists, watches, server-side apply, JSON patches and conflicts. The cluster suite covers the real server.
-import { once } from 'node:events'
+import { once, setMaxListeners } from 'node:events'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
@@ -133,6 +133,8 @@ export async function startApiServer() {
   const listener = createServer((request, response) => server.handle(request, response)).listen(0, '127.0.0.1')
   await once(listener, 'listening')
   const controller = new AbortController()
+  // As in the server, each watched kind listens to this one signal.
+  setMaxListeners(0, controller.signal)
   onTestFinished(() => {
     controller.abort()
     listener.close().closeAllConnections()

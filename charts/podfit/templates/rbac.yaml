@@ -21,6 +21,7 @@ rules:
   ) }}
   {{- include "podfit.poolRules" . }}
   {{- include "podfit.mutatorRules" . }}
+  {{- include "podfit.eventRules" . }}
   {{- /* A custom object may take its pod template from another object, which podfit reads during that review. */}}
   {{- range .Files.Get "workload-kinds.json" | fromJsonArray }}
   {{- range .refersTo }}

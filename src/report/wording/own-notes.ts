@@ -45,6 +45,7 @@ export const ownWordings: Wordings<OwnNote> = {
       help: `to run fewer pods, lower ${field} there`,
     }
   },
+  quoted: ({ text }) => (text.startsWith('help: ') ? { help: text.slice(6) } : text.replace(/^note: /, '')),
   queues: () => 'the other pods will start as room becomes free',
   surge: ({ daemon, replicas }) =>
     daemon
