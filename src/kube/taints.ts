@@ -32,12 +32,16 @@ export const isTemporaryTaint = (key: string): boolean => temporaryKeys.has(key)
 
 export const blocks = (taint: Taint): boolean => taint.effect === 'NoSchedule' || taint.effect === 'NoExecute'
 
+/** A number that Gt and Lt can compare. Unlike in node affinity, it may have no plus sign and no leading zero. */
+export const toTaintNumber = (value = ''): bigint | undefined =>
+  /^(0|-?[1-9]\d*)$/.test(value) ? toInteger(value) : undefined
+
 export function tolerates({ key, operator, value, effect }: Toleration, taint: Taint): boolean {
   if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false
   if (operator === 'Exists') return true
   if (!operator || operator === 'Equal') return (value ?? '') === (taint.value ?? '')
   // Only an API server with the 1.35 feature gate on lets Gt and Lt through.
-  const [own, other] = [toInteger(value), toInteger(taint.value)]
+  const [own, other] = [toTaintNumber(value), toTaintNumber(taint.value)]
   if (own === undefined || other === undefined) return false
   return operator === 'Gt' ? other > own : operator === 'Lt' && other < own
 }

@@ -7,6 +7,7 @@ import type * as k from '../kube/objects.js'
 import { tryMilli } from '../kube/quantity.js'
 import { isExtended } from '../kube/requests.js'
 import type { FieldError } from '../kube/schema-errors.js'
+import { toTaintNumber } from '../kube/taints.js'
 import { fieldOf, labelsPathOf } from './field-paths.js'
 import type { PodSetTemplate, Workload } from './workload.js'
 
@@ -31,24 +32,31 @@ function checkLabels(labels: k.Labels | undefined, path: k.Path, report: Report)
   }
 }
 
-function checkToleration(
-  { key, operator, value, effect, tolerationSeconds }: k.Toleration,
-  path: k.Path,
-  report: Report,
-): void {
-  if (key) checkKey(key, [...path, 'key'], report)
+function checkOperator({ key, operator, value }: k.Toleration, path: k.Path, report: Report, features: Features): void {
   const at = [...path, 'operator']
-  if (operator === 'Exists') {
+  const comparisons = ['Gt', 'Lt']
+  const operators = ['Equal', 'Exists', ...(features.comparisonTolerations ? comparisons : [])]
+  if (operator && !operators.includes(operator)) {
+    const help = comparisons.includes(operator)
+      ? `${operator} needs Kubernetes 1.35 or later, with the feature gate TaintTolerationComparisonOperators`
+      : `the nearest valid name is ${nearest(operator, ['Equal', 'Exists']) ?? ''}`
+    report(at, `must be one of ${operators.join(', ')}`, help)
+  } else if (operator === 'Exists') {
     if (value)
       report([...path, 'value'], 'must be empty when operator is Exists', 'remove the value, or use operator: Equal')
-  } else if (operator && operator !== 'Equal')
+  } else if (!key) report(at, 'must be Exists when the key is empty')
+  else if (!operator || operator === 'Equal') checkValue(value, [...path, 'value'], report)
+  else if (toTaintNumber(value) === undefined)
     report(
-      at,
-      'must be one of Equal, Exists',
-      `the nearest valid name is ${nearest(operator, ['Equal', 'Exists']) ?? ''}`,
+      [...path, 'value'],
+      `must be a 64-bit integer with no plus sign or leading zero when operator is ${operator}`,
     )
-  else if (!key) report(at, 'must be Exists when the key is empty')
-  else checkValue(value, [...path, 'value'], report)
+}
+
+function checkToleration(toleration: k.Toleration, path: k.Path, report: Report, features: Features): void {
+  const { key, effect, tolerationSeconds } = toleration
+  if (key) checkKey(key, [...path, 'key'], report)
+  checkOperator(toleration, path, report, features)
   if (tolerationSeconds !== undefined && effect !== 'NoExecute')
     report([...path, 'effect'], 'must be NoExecute when tolerationSeconds is set')
 }
@@ -205,7 +213,7 @@ export function templateErrors(template: Template, features: Features): FieldErr
   checkLabels(template.labels, labelsPathOf(template), inObject)
   checkLabels(spec.nodeSelector, ['nodeSelector'], report)
   for (const [index, toleration] of (spec.tolerations ?? []).entries())
-    checkToleration(toleration, ['tolerations', index], report)
+    checkToleration(toleration, ['tolerations', index], report, features)
   if (spec.affinity) checkAffinity(spec.affinity, ['affinity'], report, features)
   if (spec.topologySpreadConstraints) checkSpread(spec.topologySpreadConstraints, ['topologySpreadConstraints'], report)
   if (spec.resources && features.podLevelResources) checkResources(spec.resources, ['resources'], report)
