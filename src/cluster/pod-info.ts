@@ -1,4 +1,5 @@
 import { disksOf, type Disk } from '../kube/disks.js'
+import type { Features } from '../kube/features.js'
 import { hostPortsOf, type HostPort } from '../kube/host-ports.js'
 import { noLabels } from '../kube/labels.js'
 import {
@@ -11,7 +12,8 @@ import {
 } from '../kube/objects.js'
 import { isMirrorPod, ownersOf } from '../kube/owners.js'
 import { podTermsOf, type PodIdentity, type PodTerm } from '../kube/pod-terms.js'
-import { placedRequests, type Requests } from '../kube/requests.js'
+import type { Requests } from '../kube/requests.js'
+import { placedRequests } from '../kube/resize.js'
 import { podText } from './spec-text.js'
 
 /** What the scheduler needs to know about a pod that is on a node. */
@@ -65,7 +67,7 @@ function daemonSetOf(pod: PodObject): string | undefined {
 export const selectionOf = (nodeSelector: Labels = noLabels, terms: readonly NodeSelectorTerm[] = []): string =>
   JSON.stringify([Object.entries(nodeSelector).sort(), ...terms])
 
-export function podInfoOf(pod: PodObject): PodInfo {
+export function podInfoOf(pod: PodObject, features: Features): PodInfo {
   const spec = pod.spec ?? {}
   const identity = { namespace: namespaceOf(pod), labels: pod.metadata?.labels ?? noLabels }
   const claims = spec.volumes?.flatMap(({ name = '', ephemeral, persistentVolumeClaim }) =>
@@ -74,7 +76,8 @@ export function podInfoOf(pod: PodObject): PodInfo {
   const daemonSet = daemonSetOf(pod)
   const affinity = daemonSet === undefined ? spec.affinity?.nodeAffinity : undefined
   const requests = new Map<string, number>()
-  for (const [resource, amount] of placedRequests(pod)) requests.set(resource, Math.min(amount, largestRequest))
+  for (const [resource, amount] of placedRequests(pod, features))
+    requests.set(resource, Math.min(amount, largestRequest))
   return {
     namespace: identity.namespace,
     labels: identity.labels,

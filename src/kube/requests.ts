@@ -1,4 +1,4 @@
-import type { Container, ContainerStatus, PodObject, PodSpec, ResourceList } from './objects.js'
+import type { Container, PodSpec, ResourceList } from './objects.js'
 import { toAmounts, toMilli, toUnits, type Amounts } from './quantity.js'
 
 /** What a pod takes of a node, in the scheduler's units. Zero amounts are left out. */
@@ -9,6 +9,11 @@ export const isSidecar = (container: Container): boolean => container.restartPol
 export const isExtended = (resource: string): boolean =>
   resource.includes('/') && !resource.includes('kubernetes.io/') && !resource.startsWith('requests.')
 
+/** A request for this prefix and the name of a DeviceClass asks for devices of that class. */
+export const DEVICE_CLASS = 'deviceclass.resource.kubernetes.io/'
+
+export const mayBeDevice = (resource: string): boolean => isExtended(resource) || resource.startsWith(DEVICE_CLASS)
+
 export const isPodLevel = (resource: string): boolean =>
   resource === 'cpu' || resource === 'memory' || resource.startsWith('hugepages-')
 
@@ -17,7 +22,7 @@ function add(total: Amounts, more: Amounts): Amounts {
   return total
 }
 
-function raise(peak: Amounts, other: Amounts): Amounts {
+export function raise(peak: Amounts, other: Amounts): Amounts {
   for (const [name, amount] of other) if (amount > (peak.get(name) ?? -1n)) peak.set(name, amount)
   return peak
 }
@@ -63,18 +68,8 @@ export function ownRequests({ resources }: Container): Amounts {
   return requests
 }
 
-/** A placed pod in the middle of a resize holds the larger of what it asks for and what it has. */
-export function placedRequests({ spec = {}, status = {} }: PodObject): Requests {
-  const statuses: ContainerStatus[] = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])]
-  const infeasible = status.conditions?.some(
-    ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
-  )
-  const containers = aggregate(spec, (container) => {
-    const running = isSidecar(container) || spec.containers?.includes(container)
-    const actual = running ? statuses.find(({ name }) => name === container.name) : undefined
-    if (!actual?.resources) return ownRequests(container)
-    const held = raise(toAmounts(actual.resources.requests), toAmounts(actual.allocatedResources))
-    return infeasible ? held : raise(held, ownRequests(container))
-  })
-  return podRequests(containers, spec.resources && toAmounts(spec.resources.requests), spec.overhead)
+/** The smaller amount of each resource. What only one of them has counts as none. */
+export function smallerOf(first: Requests, second: Requests): Requests {
+  const both = [...first].filter(([name]) => second.has(name))
+  return new Map(both.map(([name, amount]) => [name, Math.min(amount, second.get(name) ?? 0)]))
 }

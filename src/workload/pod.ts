@@ -1,6 +1,7 @@
 // From a template to the pod that the scheduler sees: defaulting, then the admission plugins that are on by default.
 import { derived, type Cluster } from '../cluster/cluster.js'
 import type { NodeSet } from '../cluster/node-set.js'
+import { REGION, ZONE } from '../cluster/pool.js'
 import type { Stored } from '../cluster/stored.js'
 import { disksOf, type Disk } from '../kube/disks.js'
 import { hostPortsOf, type HostPort } from '../kube/host-ports.js'
@@ -17,10 +18,11 @@ import type {
 import { ownerKey, ownersOf } from '../kube/owners.js'
 import { podSelector, podTermsOf, type PodIdentity, type PodTerm } from '../kube/pod-terms.js'
 import { toAmounts, type Amounts } from '../kube/quantity.js'
-import { aggregate, ownRequests, podRequests, type Requests } from '../kube/requests.js'
+import { aggregate, ownRequests, podRequests, smallerOf, type Requests } from '../kube/requests.js'
 import { tolerateConditions } from '../kube/taints.js'
 import { claimsOf, type ClaimUse } from './claims.js'
 import { limitedRequests, limitRangesOf, limitRefusal, type LimitRange } from './limit-ranger.js'
+import { filterNotSimulated, type NotSimulated } from './not-simulated.js'
 import { perPodKeys } from './pod-labels.js'
 import { isMutated, type PodSetTemplate, type Workload } from './workload.js'
 
@@ -58,6 +60,7 @@ export interface Pod extends PodIdentity {
   missing: readonly { kind: 'RuntimeClass' | 'PriorityClass'; name: string }[]
   /** Why the API server would always refuse the pod. */
   refusal: string | undefined
+  filterNotSimulated: NotSimulated | undefined
 }
 
 /** A pod that admission refuses never reaches the scheduler. */
@@ -102,16 +105,12 @@ const defaultPriorityClass = derived(
 export const priorityClassOf = (cluster: Cluster, name: string | undefined): Stored['PriorityClass'] | undefined =>
   name ? (cluster.get('PriorityClass', name) ?? systemClasses.get(name)) : (defaultPriorityClass(cluster) ?? {})
 
-/** With pod-level limits, a missing pod-level request is the containers' own aggregate, or else the limit. */
-function podLevelRequests(template: PodSetTemplate, cluster: Cluster): Amounts | undefined {
-  const { spec, workload } = template
-  // If the field is still there after admission, the cluster has the feature, whatever its version.
-  if (!spec.resources || !(workload.admitted || writtenTemplate(template) || cluster.features.podLevelResources))
-    return undefined
-  const requests = toAmounts(spec.resources.requests)
-  const limits = toAmounts(spec.resources.limits)
+/** With pod-level limits, a missing pod-level request is the total of the containers, or else the limit. */
+function podLevelRequests({ resources }: PodSpec, containers: Amounts): Amounts {
+  const requests = toAmounts(resources?.requests)
+  const limits = toAmounts(resources?.limits)
   if (limits.size === 0) return requests
-  const fromContainers = [...aggregate(spec, ownRequests)].filter(([name]) => name === 'cpu' || name === 'memory')
+  const fromContainers = [...containers].filter(([name]) => name === 'cpu' || name === 'memory')
   return new Map([...limits, ...fromContainers, ...requests])
 }
 
@@ -119,9 +118,19 @@ export function requestsOf(
   { template, limitRanges, runtimeClass }: Pick<Pod, 'template' | 'limitRanges' | 'runtimeClass'>,
   cluster: Cluster,
 ): Requests {
-  const containers = aggregate(template.spec, (container) => limitedRequests(container, limitRanges))
-  const overhead = runtimeClass?.overhead?.podFixed ?? template.spec.overhead
-  return podRequests(containers, podLevelRequests(template, cluster), overhead)
+  const [{ spec, workload }, { features }] = [template, cluster]
+  const containers = aggregate(spec, (container) => limitedRequests(container, limitRanges))
+  const overhead = runtimeClass?.overhead?.podFixed ?? spec.overhead
+  // If the field is still there after admission, the cluster has the feature, whatever its version.
+  if (!spec.resources || !(workload.admitted || writtenTemplate(template) || features.podLevelResources))
+    return podRequests(containers, undefined, overhead)
+  const totals = [
+    ...(features.podLevelDefaultsBeforeAdmission ? [aggregate(spec, ownRequests)] : []),
+    ...(features.podLevelDefaultsAfterAdmission ? [containers] : []),
+  ]
+  return totals
+    .map((total) => podRequests(new Map(containers), podLevelRequests(spec, total), overhead))
+    .reduce(smallerOf)
 }
 
 function refusalOf(
@@ -178,6 +187,13 @@ function classesOf(template: PodSetTemplate, cluster: Cluster, unread: readonly 
   }
 }
 
+const perBoundPodKeys = perPodKeys.concat(ZONE, REGION)
+
+function varyingKeys({ varying }: PodSetTemplate, { features }: Cluster): readonly string[] {
+  const keys = features.podTopologyLabels ? perBoundPodKeys : perPodKeys
+  return varying ? keys.concat(varying) : keys
+}
+
 export interface PodOptions {
   /** Kinds whose objects are not to be trusted. */
   unread?: readonly Kind[]
@@ -202,7 +218,7 @@ export function podOf(template: PodSetTemplate, cluster: Cluster, { unread = [],
     namespace,
     labels,
     owner: definition.isPod ? (ownersOf(object)[0] ?? '') : ownerKey(kind, namespace, name),
-    varying: template.varying ? perPodKeys.concat(template.varying) : perPodKeys,
+    varying: varyingKeys(template, cluster),
     nodeName: spec.nodeName || undefined,
     nodeSelector: scheduling.nodeSelector
       ? { ...scheduling.nodeSelector, ...spec.nodeSelector }
@@ -223,6 +239,7 @@ export function podOf(template: PodSetTemplate, cluster: Cluster, { unread = [],
     runtimeClass,
     missing,
     refusal: refusalOf(spec, limitRanges, runtimeClass),
+    filterNotSimulated: filterNotSimulated(template, cluster.features),
   }
 }
 
