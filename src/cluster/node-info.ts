@@ -24,6 +24,7 @@ export interface NodeInfo {
   cloud?: string
   /** `Kind/namespace/name` of the Cluster API or OpenShift object that made its machine. */
   machineOwner?: string
+  declaredFeatures?: readonly string[]
 }
 
 const OPENSHIFT_MACHINE = 'machine.openshift.io/machine'
@@ -60,7 +61,8 @@ export const nodeMask = {
     taints: fields('key value effect'),
     providerID: (id: unknown) => cloudOf(id)?.concat('://'),
   },
-  status: ({ allocatable, capacity }: NonNullable<NodeObject['status']>) => ({
+  status: ({ allocatable, capacity, declaredFeatures }: NonNullable<NodeObject['status']>) => ({
+    ...(declaredFeatures && { declaredFeatures }),
     allocatable: allocatable ?? capacity,
     ...(capacity && { capacity: pick(capacity, fields('cpu memory')) }),
   }),
@@ -80,5 +82,6 @@ export function nodeInfoOf(node: NodeObject): NodeInfo {
     capacity: capacityOf(node),
     cloud: cloudOf((node.spec as { providerID?: unknown } | undefined)?.providerID),
     machineOwner: machineOwnerOf(node.metadata?.annotations),
+    declaredFeatures: node.status?.declaredFeatures,
   }
 }

@@ -19,7 +19,8 @@ export type Cause =
   | { kind: 'resource'; name: string; amount: number }
   | { kind: 'disk'; at: Path; id: string; holders: ExistingPods[] }
   | { kind: 'claimInUse'; use: ClaimUse; holders: ExistingPods[] }
-  | { kind: 'attachLimit'; use: ClaimUse; driver: string }
+  | { kind: 'attachLimit' | 'requiredDriver'; use: ClaimUse; driver: string }
+  | { kind: 'feature'; name: string; at: Path }
   | { kind: 'claim'; use: ClaimUse; problem: 'missing' | 'deleting' | 'lost' | 'unbound' | 'no-volume' | 'no-capacity' }
   | { kind: 'volume'; use: ClaimUse; source: string; terms: readonly NodeSelectorTerm[] }
   | { kind: 'topologyKey'; key: string; at: Path }

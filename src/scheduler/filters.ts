@@ -3,11 +3,12 @@ import type { Pod } from '../workload/pod.js'
 import type { Check, Filter } from './check.js'
 import { podAffinity, podAntiAffinity } from './filters/inter-pod-affinity.js'
 import { nodeAffinity } from './filters/node-affinity.js'
+import { nodeDeclaredFeatures } from './filters/node-declared-features.js'
 import { nodeName } from './filters/node-name.js'
 import { nodePorts } from './filters/node-ports.js'
 import { nodeResourcesFit } from './filters/node-resources-fit.js'
 import { nodeUnschedulable } from './filters/node-unschedulable.js'
-import { nodeVolumeLimits } from './filters/node-volume-limits.js'
+import { nodeVolumeLimits, requiredDrivers } from './filters/node-volume-limits.js'
 import { podTopologySpread } from './filters/pod-topology-spread.js'
 import { taintToleration } from './filters/taint-toleration.js'
 import { volumeBinding } from './filters/volume-binding.js'
@@ -21,8 +22,8 @@ export type Profile = Record<'nodes' | 'volumes' | 'pods', readonly Filter[]>
 /** kube-scheduler's default profile. */
 export const defaultProfile: Profile = {
   nodes: [nodeUnschedulable, nodeName, taintToleration, nodeAffinity, nodePorts, nodeResourcesFit],
-  volumes: [volumeRestrictions, nodeVolumeLimits, volumeBinding, volumeZone],
-  pods: [podTopologySpread, podAffinity, podAntiAffinity],
+  volumes: [volumeRestrictions, requiredDrivers, nodeVolumeLimits, volumeBinding, volumeZone],
+  pods: [podTopologySpread, podAffinity, podAntiAffinity, nodeDeclaredFeatures],
 }
 
 function run(filters: readonly Filter[], pod: Pod, view: View): Check[] {
