@@ -107,7 +107,7 @@ const podSpec = object(
     runtimeClassName: string,
     schedulerName: string,
     schedulingGates: arrayOf(object({ name: string })),
-    resourceClaims: arrayOf(object({ name: string })),
+    resourceClaims: arrayOf(object({ name: string, resourceClaimName: string, resourceClaimTemplateName: string })),
   },
   'containers',
 )

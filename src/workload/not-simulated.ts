@@ -1,6 +1,8 @@
+import type { Features } from '../kube/features.js'
 import type { Path } from '../kube/objects.js'
 import { valueAt } from '../kube/schema-errors.js'
 import { fieldOf } from './field-paths.js'
+import type { JobScheduling } from './kinds/job.js'
 import type { PodSetTemplate } from './workload.js'
 
 /** Something other than the default scheduler's filters decides where these pods go, or when. */
@@ -32,7 +34,23 @@ export function whyNotSimulated(template: PodSetTemplate): NotSimulated | undefi
   if (spec.schedulerName && spec.schedulerName !== 'default-scheduler')
     return at('scheduler', 'schedulerName', spec.schedulerName)
   if (spec.schedulingGates?.length) return at('gates', 'schedulingGates', spec.schedulingGates[0]?.name)
-  if (spec.resourceClaims?.length) return at('claims', 'resourceClaims')
   if (spec.schedulingGroup ?? spec.workloadRef) return at('group', spec.workloadRef ? 'workloadRef' : 'schedulingGroup')
   return workload.definition.delegatedTo?.(workload.object) ?? queueOf(template)
+}
+
+/** If the field is still there after admission, the cluster has the feature, whatever its version. */
+export const jobSchedulingOf = (
+  { scheduling, workload }: PodSetTemplate,
+  features: Features,
+): JobScheduling | undefined => (workload.admitted || features.jobScheduling ? scheduling : undefined)
+
+/**
+ * A rule of the default scheduler that podfit does not simulate. It can only rule nodes out, so a pod that is stuck
+ * without it is stuck with it too. A pod that fits without it may not fit.
+ */
+export function filterNotSimulated(template: PodSetTemplate, features: Features): NotSimulated | undefined {
+  if (template.spec.resourceClaims?.length)
+    return { kind: 'claims', name: '', path: fieldOf(template, 'resourceClaims') }
+  const path = jobSchedulingOf(template, features)?.constraintsPath
+  return path && { kind: 'group', name: '', path }
 }

@@ -1,12 +1,13 @@
 // Resources and labels that an agent on the node adds after the node has joined.
 import type { Cluster } from '../../cluster/cluster.js'
-import { filter, isEmpty, noNodes, type NodeSet } from '../../cluster/node-set.js'
+import { filter, isEmpty, noNodes, or, type NodeSet } from '../../cluster/node-set.js'
 import { label } from '../../kube/labels.js'
 import { nameOf, namespaceOf } from '../../kube/objects.js'
-import { isExtended } from '../../kube/requests.js'
+import { DEVICE_CLASS, isExtended, mayBeDevice } from '../../kube/requests.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import { statedRequirements, type Pod } from '../../workload/pod.js'
 import type { Doubt, DoubtKind } from '../doubt.js'
+import { supplyOf } from '../providers.js'
 
 const capability = (source: string, words: DoubtKind['words']): DoubtKind => ({
   source,
@@ -17,12 +18,11 @@ const capability = (source: string, words: DoubtKind['words']): DoubtKind => ({
 const device = capability('device', (name) => [`a device plugin or DeviceClass may be about to supply ${name}`])
 const labeller = capability('labeller', (name) => [`a labelling agent may be about to add ${name}`])
 
-const DEVICE_CLASS = 'deviceclass.resource.kubernetes.io/'
-
 /** Label prefixes, and the names of the DaemonSets that set them. */
 const labellers = [
   [/^feature\.node\.kubernetes\.io\//, /node-feature-discovery|(^|-)nfd(-|$)/],
   [/^nvidia\.com\//, /gpu-feature-discovery|gpu-operator/],
+  [/^(resource\.)?nvidia\.com\//, /nvidia-dra-driver|dra-driver-nvidia/],
   [/^katacontainers\.io\//, /kata-deploy/],
 ] as const
 
@@ -30,11 +30,24 @@ const labellers = [
 const vendorWords = (resource: string): string[] =>
   resource.split(/[./]/).filter((word) => !/^(com|io|ai|org|gpu|k8s|kubernetes)$/.test(word))
 
-function awaitingNodes(resource: string, cluster: Cluster, agents: () => string[]): NodeSet {
+/**
+ * The nodes on which the scheduler leaves the resource to a DeviceClass: those that have none of it allocatable. A class
+ * that the resource names need not exist yet, just like any other class.
+ */
+function nodesThroughDra(resource: string, cluster: Cluster): NodeSet {
+  const { nodes, features } = cluster
+  const isMapped =
+    resource.startsWith(DEVICE_CLASS) ||
+    cluster.list('DeviceClass').some(({ spec }) => spec?.extendedResourceName === resource)
+  if (!features.extendedResourcesThroughDra || !isMapped) return noNodes
+  const lacking = filter(nodes.all, (slot) => !nodes.at(slot)?.allocatable.get(resource))
+  // A new node may lack it even if no live node does, and a pool gets the benefit of a doubt only beside some live node.
+  const { pools, doubts } = supplyOf(cluster)
+  return isEmpty(lacking) && pools.length + doubts.length > 0 ? nodes.all : lacking
+}
+
+function nodesThroughPlugin(resource: string, cluster: Cluster, agents: () => string[]): NodeSet {
   const { nodes } = cluster
-  const classes = cluster.list('DeviceClass')
-  if (classes.some((each) => each.spec?.extendedResourceName === resource || DEVICE_CLASS + nameOf(each) === resource))
-    return nodes.all
   const { empty } = nodes.free
   const known = [...empty.resources].includes(resource)
   // A plugin that has registered and not yet counted its devices lists the resource as 0.
@@ -78,7 +91,9 @@ export function capabilityDoubts(pod: Pod, { cluster, release }: EvaluationConte
   ]
   const doubts: Doubt[] = []
   for (const name of pod.requests.keys()) {
-    const nodes = isExtended(name) || name.startsWith(DEVICE_CLASS) ? awaitingNodes(name, cluster, agents) : noNodes
+    if (!mayBeDevice(name)) continue
+    const ofPlugin = isExtended(name) ? nodesThroughPlugin(name, cluster, agents) : noNodes
+    const nodes = or(nodesThroughDra(name, cluster), ofPlugin)
     if (!isEmpty(nodes))
       doubts.push({ kind: device, name, supplies: (resource) => (resource === name ? nodes : noNodes) })
   }

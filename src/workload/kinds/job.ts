@@ -1,4 +1,4 @@
-import type { Condition, KubeObject, Labels, Path } from '../../kube/objects.js'
+import { isRecord, type Condition, type KubeObject, type Labels, type Path } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
 import { JOB_INDEX, NEW_REVISION } from '../pod-labels.js'
 import type { KindDefinition } from '../workload.js'
@@ -9,12 +9,35 @@ interface JobSpec {
   completionMode?: string
   manualSelector?: boolean
   managedBy?: string
+  scheduling?: unknown
   suspend?: boolean
 }
 
 interface Job extends KubeObject {
   spec?: { suspend?: boolean }
   status?: { conditions?: Condition[]; succeeded?: number }
+}
+
+export interface JobScheduling {
+  /** No pod starts until `minCount` can. `countPath` is the field that gives that number. */
+  gang?: { minCount: number; countPath: Path }
+  /** Set if all the pods must share a topology domain. */
+  constraintsPath?: Path
+}
+
+/** `at` is the path of the Job's spec. No schema checks these fields, so they may have any type. */
+function schedulingOf(object: Job, at: Path, parallelism: number): JobScheduling {
+  const gangPath = [...at, 'scheduling', 'schedulingPolicy', 'gang']
+  const constraintsPath = [...at, 'scheduling', 'schedulingConstraints']
+  const minCount = valueAt(object, [...gangPath, 'minCount'])
+  const gang =
+    typeof minCount === 'number' && Number.isInteger(minCount) && minCount > 0
+      ? { minCount, countPath: [...gangPath, 'minCount'] }
+      : { minCount: parallelism, countPath: [...at, 'parallelism'] }
+  return {
+    gang: isRecord(valueAt(object, gangPath)) ? gang : undefined,
+    constraintsPath: valueAt(object, [...constraintsPath, 'topology', 0]) ? constraintsPath : undefined,
+  }
 }
 
 export function jobLabels(name: string, { manualSelector, completionMode }: JobSpec): Labels {
@@ -36,7 +59,8 @@ function jobKind(schema: KindDefinition['schema'], at: Path, suffix: string): Ki
     podSets(object) {
       const { parallelism = 1, completions = Infinity } = specOf(object)
       const count = Math.max(0, Math.min(parallelism, completions - (object.status?.succeeded ?? 0)))
-      return [{ templatePath: [...at, 'template'], count, countPath: [...at, 'parallelism'] }]
+      const scheduling = specOf(object).scheduling ? schedulingOf(object, at, parallelism) : undefined
+      return [{ templatePath: [...at, 'template'], count, countPath: [...at, 'parallelism'], scheduling }]
     },
     inactive(object) {
       const hasEnded = ({ type, status }: Condition): boolean => status === 'True' && /^(Complete|Failed)$/.test(type)

@@ -1,0 +1,90 @@
+// podfit allocates no devices. It can still tell that an object which the allocation needs does not exist.
+import type { Cluster } from '../../cluster/cluster.js'
+import { deviceClassesOf } from '../../cluster/kinds/devices.js'
+import { nearMiss } from '../../kube/near-miss.js'
+import { nameOf, type Path } from '../../kube/objects.js'
+import { DEVICE_CLASS } from '../../kube/requests.js'
+import { fieldOf } from '../../workload/field-paths.js'
+import type { NotSimulated } from '../../workload/not-simulated.js'
+import type { Pod } from '../../workload/pod.js'
+import { pathOf } from '../causes.js'
+import { finding, type Finding, type Rule } from '../finding.js'
+import type { Note } from '../notes.js'
+import type { PodSetEvaluation } from '../outcome.js'
+
+/** An object that the pod needs, and the pod's field that leads to it. */
+interface Reference {
+  kind: 'ResourceClaim' | 'ResourceClaimTemplate' | 'DeviceClass'
+  name: string
+  namespace: string
+  path: Path
+}
+
+const mostNamed = 5
+
+/** The filter that makes the verdict unknown, because the other filters leave the pods some node. */
+export const undecidedBy = ({ pod, podSet, outcome: { verdict } }: PodSetEvaluation): NotSimulated | undefined =>
+  podSet.wanted > 0 && (verdict === 'fits' || verdict === 'waits') ? pod.filterNotSimulated : undefined
+
+function classesBehind({ kind, name, namespace }: Reference, cluster: Cluster): string[] {
+  if (kind === 'ResourceClaimTemplate') return deviceClassesOf(cluster.get(kind, name, namespace)?.spec?.spec)
+  const claim = cluster.get('ResourceClaim', name, namespace)
+  // A claim that has its devices is not allocated again.
+  return claim?.status?.allocation ? [] : deviceClassesOf(claim?.spec)
+}
+
+function referencesOf(pod: Pod, cluster: Cluster): Reference[] {
+  const { template, namespace, requests } = pod
+  const references: Reference[] = []
+  for (const [index, { resourceClaimName, resourceClaimTemplateName }] of (
+    template.spec.resourceClaims ?? []
+  ).entries()) {
+    const name = resourceClaimName || resourceClaimTemplateName
+    if (!name) continue
+    const path = fieldOf(template, 'resourceClaims', index, `resourceClaim${resourceClaimName ? '' : 'Template'}Name`)
+    const own: Reference = {
+      kind: resourceClaimName ? 'ResourceClaim' : 'ResourceClaimTemplate',
+      name,
+      namespace,
+      path,
+    }
+    references.push(own)
+    for (const each of classesBehind(own, cluster))
+      references.push({ kind: 'DeviceClass', name: each, namespace: '', path })
+  }
+  for (const [name, amount] of requests) {
+    if (!name.startsWith(DEVICE_CLASS)) continue
+    const path = pathOf(pod, { kind: 'resource', name, amount })
+    references.push({ kind: 'DeviceClass', name: name.slice(DEVICE_CLASS.length), namespace: '', path })
+  }
+  return references
+}
+
+/** A plain cluster file counts as a list of the kinds that it holds an object of. The manifests do not. */
+const wasRead = (kind: Reference['kind'], cluster: Cluster): boolean =>
+  !cluster.incompleteKinds.has(kind) && (cluster.serves(kind) || (cluster.base ?? cluster).revision([kind]) > 0)
+
+function missingFinding({ kind, name, namespace, path }: Reference, cluster: Cluster): Finding {
+  const known = nearMiss(name, cluster.list(kind, namespace).map(nameOf))
+  const notes: Note[] = [{ type: 'missing', kind, name }]
+  if (known !== undefined) notes.push({ type: 'near', what: kind, typed: name, known })
+  return finding(kind === 'DeviceClass' ? 'missing-class' : 'missing-resource-claim', [path], notes)
+}
+
+function missingFindings(pod: Pod, cluster: Cluster): Finding[] {
+  // A pod that has its node has its claims too, whatever became of their template.
+  if (pod.workload.definition.isPod && pod.nodeName !== undefined) return []
+  const missing = new Map<string, Reference>()
+  for (const each of referencesOf(pod, cluster)) {
+    const { kind, name, namespace } = each
+    if (wasRead(kind, cluster) && !cluster.get(kind, name, namespace)) missing.set(`${kind}/${name}`, each)
+  }
+  return [...missing.values()].slice(0, mostNamed).map((each) => missingFinding(each, cluster))
+}
+
+export const resourceClaims: Rule = (evaluation, { cluster }) => {
+  const missing = evaluation.podSet.wanted > 0 ? missingFindings(evaluation.pod, cluster) : []
+  const reason = undecidedBy(evaluation)
+  if (!reason || missing.length > 0) return missing
+  return [finding('not-simulated', [reason.path], [{ type: 'not-simulated', reason }])]
+}
