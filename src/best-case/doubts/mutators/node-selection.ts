@@ -1,0 +1,47 @@
+// The other doubts ask how admission can give a pod more nodes. This asks whether it can take some away.
+import { toSegments } from '../../../cluster/policies/fields.js'
+import { ownPods, type EvaluationContext } from '../../../scheduler/view.js'
+import { writtenTemplate, type Pod } from '../../../workload/pod.js'
+import { isMutated } from '../../../workload/workload.js'
+import { mutatorsOf } from '../mutators.js'
+import { Reach } from './reach.js'
+import { touches } from './touches.js'
+import { isOpenTo, reachingWebhooks } from './webhooks.js'
+
+/** A selector for any label can rule out a whole group of nodes. */
+const selectingFields = [
+  'nodeSelector',
+  'affinity/nodeAffinity',
+  'runtimeClassName',
+  'schedulerName',
+  'schedulingGates',
+  'nodeName',
+].map((field) => toSegments(`/spec/${field}`))
+
+/** A few of a namespace's pods are enough to show what a webhook does there. */
+const mostPods = 256
+
+/** Whether a pod runs in the namespace that admission left without a selector for this label. */
+function runsWithout(key: string, namespace: string, { cluster }: EvaluationContext): boolean {
+  let left = mostPods
+  for (const { selection, daemonSet } of cluster.pods.byNamespace.get(namespace)) {
+    if (daemonSet === undefined && !selection.includes(key)) return true
+    if (--left === 0) break
+  }
+  return false
+}
+
+/** Whether admission may keep the pod to the nodes that have one value of this label. */
+export function maySelectNodesBy(key: string, pod: Pod, context: EvaluationContext): boolean {
+  if (isMutated(pod.workload) || writtenTemplate(pod.template)) return false
+  const { cluster } = context
+  if (mutatorsOf(pod, context).some((mutator) => selectingFields.some((field) => touches(mutator, field)))) return true
+  const wasAdded = ownPods(pod, cluster).some(
+    (pods) => pods.selection.includes(key) && cluster.templates.of(pods)?.includes(key) === false,
+  )
+  const reach = new Reach(pod, context, {})
+  const isUnfamiliar =
+    cluster.incompleteKinds.has('MutatingWebhookConfiguration') ||
+    reachingWebhooks(reach).some((each) => !each.isHarmless && isOpenTo(each, reach))
+  return wasAdded || (isUnfamiliar && !runsWithout(key, pod.namespace, context))
+}
