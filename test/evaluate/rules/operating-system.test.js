@@ -75,7 +75,9 @@ test.each([
 ])('warns if %s', (_, manifest, objects, system) => {
   const result = lintOne(manifest, objects)
   expect([result.verdict, codesOf(result)]).toEqual(['fits', ['wrong-operating-system']])
-  expect(wordsOf(result)).toMatch(new RegExp(`set nodeSelector.*${OS}.*: ${system} to fit`))
+  expect(wordsOf(result)).toMatch(
+    new RegExp(`set nodeSelector.*${OS}.*: ${system}( to fit|; it then waits for a new node)`),
+  )
 })
 
 test('offers no edit that would leave the pod Pending', () => {
