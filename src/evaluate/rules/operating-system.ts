@@ -2,18 +2,27 @@
 import { bestCaseOf } from '../../best-case/best-case.js'
 import { namespaceSelector } from '../../best-case/doubts/admission-plugins.js'
 import { maySelectNodesBy } from '../../best-case/doubts/mutators/node-selection.js'
-import { and, intersects, without, type NodeSet } from '../../cluster/node-set.js'
+import { and, without } from '../../cluster/node-set.js'
+import { possibleValues } from '../../cluster/pool.js'
 import { set } from '../../kube/edits.js'
 import type { NodeSelectorTerm } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
 import { narrowAll } from '../../scheduler/check.js'
 import { firstPodChecks } from '../../scheduler/placement.js'
 import type { PodSet } from '../../scheduler/pod-set.js'
+import type { PoolFit } from '../../scheduler/pools.js'
 import { currentView, type EvaluationContext } from '../../scheduler/view.js'
 import { fieldOf } from '../../workload/field-paths.js'
 import { isCreated, type Pod } from '../../workload/pod.js'
 import { finding, type Rule } from '../finding.js'
-import { sampleOf, type Note } from '../notes.js'
+import { sampleOf, type Note, type Sample } from '../notes.js'
+
+/** Where a pod can get a node of one operating system. */
+export interface SystemPlaces {
+  name: string
+  nodes: Sample
+  pool: string | undefined
+}
 
 const OS = 'kubernetes.io/os'
 const systems = ['linux', 'windows']
@@ -25,16 +34,30 @@ function choosesSystems({ nodeAffinity = [] }: Pod): boolean {
   return nodeAffinity.length > 0 && nodeAffinity.every(namesLabel)
 }
 
-/** The nodes that take the pod now, or would if other pods left room. */
-function nodesFor(podSet: PodSet, context: EvaluationContext): NodeSet {
+/** Only a pool that leaves the pod no choice counts. One that allows any system makes Linux nodes unless it is asked. */
+function isOfSystem({ asked }: PoolFit, name: string): boolean {
+  const values = possibleValues(asked(OS))
+  return values !== 'any' && values.length === 1 && values[0] === name
+}
+
+/** By system, the nodes that take the pod now or would if other pods left room, and the pools that would make one. */
+function placesFor(podSet: PodSet, context: EvaluationContext, usesPools: boolean): SystemPlaces[] {
   const { cluster } = context
+  const { nodes } = cluster
   const nodeSelector = { ...namespaceSelector(cluster, podSet.pod.namespace), ...podSet.pod.nodeSelector }
   const narrowed = { ...podSet, pod: { ...podSet.pod, nodeSelector } }
-  const checks = firstPodChecks(narrowed, currentView(narrowed.pod, context))
-  return narrowAll(
-    checks.filter(({ cause }) => cause.kind !== 'resource'),
-    without(bestCaseOf(narrowed, context).nodes, cluster.nodes.leaving),
+  const bestCase = bestCaseOf(narrowed, context)
+  const possible = narrowAll(
+    firstPodChecks(narrowed, currentView(narrowed.pod, context)).filter(({ cause }) => cause.kind !== 'resource'),
+    without(bestCase.nodes, nodes.leaving),
   )
+  // A partner's or a volume's place may rule out the nodes of a pool, and the best case does not show that.
+  const fits = usesPools && narrowed.pod.affinity.length + narrowed.pod.claims.length === 0 ? bestCase.fits : []
+  return systems.flatMap((name) => {
+    const live = sampleOf(nodes, and(possible, nodes.withValues(OS, [name])))
+    const pool = fits.find((fit) => isOfSystem(fit, name))?.pool.title
+    return live.count > 0 || pool !== undefined ? { name, nodes: live, pool } : []
+  })
 }
 
 /** This only picks the fix to offer. */
@@ -50,24 +73,19 @@ function likelySystem({ template: { spec } }: Pod): string {
 }
 
 export const operatingSystem: Rule = ({ pod, podSet, outcome }, context) => {
-  const { nodes } = context.cluster
+  const { nodes, isDeclaredOnly } = context.cluster
   const { template } = pod
   const stated = systems.find((each) => each === template.spec.os?.name)
   const isRisk = (present: readonly string[]): boolean =>
     stated ? present.some((each) => each !== stated) : present.length > 1
-  if (!isRisk(systems.filter((each) => nodes.values(OS).has(each)))) return []
+  // No pool makes a node for a pod that has room on a live one.
+  const usesPools = isDeclaredOnly || (outcome.basis === 'possible' && outcome.bestCase.fits.length > 0)
+  if (!usesPools && !isRisk(systems.filter((each) => nodes.values(OS).has(each)))) return []
   const isJudged = outcome.verdict === 'fits' || outcome.verdict === 'waits'
   if (!isJudged || podSet.wanted === 0 || !isCreated(pod) || (!stated && choosesSystems(pod))) return []
-  const possible = nodesFor(podSet, context)
-  const reached = systems.filter((each) => intersects(possible, nodes.withValues(OS, [each])))
-  if (!isRisk(reached) || maySelectNodesBy(OS, pod, context)) return []
-  const note: Note = {
-    type: 'systems',
-    stated,
-    systems: reached
-      .filter((name) => name !== stated)
-      .map((name) => ({ name, nodes: sampleOf(nodes, and(possible, nodes.withValues(OS, [name]))) })),
-  }
+  const places = placesFor(podSet, context, usesPools)
+  if (!isRisk(places.map(({ name }) => name)) || maySelectNodesBy(OS, pod, context)) return []
+  const note: Note = { type: 'systems', stated, systems: places.filter(({ name }) => name !== stated) }
   const edits = [set(fieldOf(template, 'nodeSelector', OS), stated ?? likelySystem(pod))]
   const path = stated ? fieldOf(template, 'os', 'name') : fieldOf(template, 'nodeSelector')
   return [finding('wrong-operating-system', [path], [note], { type: 'edits', template, edits })]

@@ -80,7 +80,16 @@ test.each([
   )
 })
 
-test('offers no edit that would leave the pod Pending', () => {
+test('a pool of the other system counts only for a pod that needs a new node', () => {
+  const full = [linux, resident('big', 'lin', { requests: { cpu: 4 } })]
+  const pool = (more) => nodePool('win', { labels: { [OS]: 'windows' }, ...more })
+  const resultOn = (...objects) => lintOne(deployment({ requests: { cpu: 1 } }), objects)
+  expect(wordsOf(resultOn(...full, pool()))).toContain('kubernetes.io/os=windows (NodePool win)')
+  expect(codesOf(resultOn(linux, pool()))).toEqual([])
+  expect(codesOf(resultOn(...full, nodePool('any'), pool({ taints: ['os=windows'] })))).toEqual(['needs-new-node'])
+})
+
+test('does not say that an edit fits if it would leave the pod Pending', () => {
   const result = lintOne(deployment({ os: { name: 'windows' } }), [linux])
   expect(codesOf(result)).toEqual(['wrong-operating-system'])
   expect(wordsOf(result)).toContain('the scheduler ignores os.name: windows')
