@@ -1,7 +1,7 @@
 // A Job that asks for a gang. Its pods cannot take turns, because none of them starts until `minCount` can.
 import type { Doubt } from '../best-case/doubt.js'
 import { podSetOf, type PodSet } from '../scheduler/pod-set.js'
-import type { EvaluationContext } from '../scheduler/view.js'
+import { ownPods, type EvaluationContext } from '../scheduler/view.js'
 import { jobSchedulingOf } from '../workload/not-simulated.js'
 import { podOf } from '../workload/pod.js'
 import { toWorkload, type KindDefinition, type Workload } from '../workload/workload.js'
@@ -41,7 +41,8 @@ export function withGang(
   const { workload } = pod
   if (outcome.basis !== 'possible' || !jobSchedulingOf(pod.template, context.cluster.features)?.gang) return evaluation
   const [template] = asGang(workload).templates
-  if (!template || now.placed >= template.count) return evaluation
+  // A gang that has started keeps running, even if its size is raised.
+  if (!template || now.placed >= template.count || ownPods(pod, context.cluster).length > 0) return evaluation
   const gang = podSetOf(podOf(template, context.cluster), context)
   const own = whenPending(gang)
   // Only an object that the API server has passed on shows that it keeps the field.

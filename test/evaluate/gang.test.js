@@ -46,3 +46,8 @@ test('a topology constraint is not simulated, and hides no mistake', () => {
     lintOne(workload('Job', 'train', { requests: { cpu } }, { scheduling }), cluster(37)).verdict
   expect([verdictFor(1), verdictFor(64)]).toEqual(['unknown', 'stuck'])
 })
+
+test('a gang that has started may grow beyond the room that there is', async () => {
+  const running = [1, 2].map((n) => resident(`train-${n}`, `worker-${n}`, { owner: 'Job/train', requests: { cpu: 4 } }))
+  expect(verdictIn(await webhookOf(cluster(37, ...running)).review(job(5), job(4)))).toBe('waits')
+})
