@@ -103,6 +103,15 @@ describe('an extended resource through DRA', () => {
     expect(verdictsOf(asking('nvidia.com/gpu', 4), [gpus, withPlugin, node('other')], 37)).toEqual(['unknown'])
   })
 
+  test("may serve a pod for which the plugin's nodes are full", () => {
+    const full = [
+      node('plugin', { 'nvidia.com/gpu': 1 }),
+      resident('busy', 'plugin', { limits: { 'nvidia.com/gpu': 1 } }),
+    ]
+    expect(verdictsOf(asking('nvidia.com/gpu'), [...full, node('other')], 37)).toEqual(['waits'])
+    expect(verdictsOf(asking('nvidia.com/gpu'), [gpus, ...full, node('other')], 37)).toEqual(['unknown'])
+  })
+
   test('may name a class that does not exist yet', () => {
     const implicit = asking('deviceclass.resource.kubernetes.io/gpu')
     expect(verdictsOf(implicit, workers(1), 33, 36, undefined)).toEqual(['stuck', 'unknown', 'unknown'])

@@ -34,7 +34,7 @@ const vendorWords = (resource: string): string[] =>
  * The nodes on which the scheduler leaves the resource to a DeviceClass: those that have none of it allocatable. A class
  * that the resource names need not exist yet, just like any other class.
  */
-function nodesThroughDra(resource: string, cluster: Cluster): NodeSet {
+export function nodesThroughDra(resource: string, cluster: Cluster): NodeSet {
   const { nodes, features } = cluster
   const isMapped =
     resource.startsWith(DEVICE_CLASS) ||

@@ -1,9 +1,12 @@
 // podfit allocates no devices. It can still tell that an object which the allocation needs does not exist.
+import type { BestCase } from '../../best-case/best-case.js'
+import { nodesThroughDra } from '../../best-case/doubts/capabilities.js'
 import type { Cluster } from '../../cluster/cluster.js'
 import { deviceClassesOf } from '../../cluster/kinds/devices.js'
+import { isEmpty } from '../../cluster/node-set.js'
 import { nearMiss } from '../../kube/near-miss.js'
 import { nameOf, type Path } from '../../kube/objects.js'
-import { DEVICE_CLASS } from '../../kube/requests.js'
+import { DEVICE_CLASS, isExtended } from '../../kube/requests.js'
 import { fieldOf } from '../../workload/field-paths.js'
 import type { NotSimulated } from '../../workload/not-simulated.js'
 import type { Pod } from '../../workload/pod.js'
@@ -22,9 +25,20 @@ interface Reference {
 
 const mostNamed = 5
 
-/** The filter that makes the verdict unknown, because the other filters leave the pods some node. */
-export const undecidedBy = ({ pod, podSet, outcome: { verdict } }: PodSetEvaluation): NotSimulated | undefined =>
-  podSet.wanted > 0 && (verdict === 'fits' || verdict === 'waits') ? pod.filterNotSimulated : undefined
+/** Where the nodes of a device plugin are full, a DeviceClass may supply the same resource on others. */
+function requestThroughDra({ pod, view: { cluster } }: BestCase): NotSimulated | undefined {
+  for (const [name, amount] of pod.requests) {
+    if (isExtended(name) && !isEmpty(nodesThroughDra(name, cluster)))
+      return { kind: 'claims', name, path: pathOf(pod, { kind: 'resource', name, amount }) }
+  }
+  return undefined
+}
+
+/** The rule that makes the verdict unknown, because podfit does not simulate it and the others leave the pods a node. */
+export function undecidedBy({ pod, podSet, outcome }: PodSetEvaluation): NotSimulated | undefined {
+  if (podSet.wanted === 0 || outcome.verdict === 'stuck' || outcome.verdict === 'unknown') return undefined
+  return pod.filterNotSimulated ?? (outcome.basis === 'possible' ? requestThroughDra(outcome.bestCase) : undefined)
+}
 
 function classesBehind({ kind, name, namespace }: Reference, cluster: Cluster): string[] {
   if (kind === 'ResourceClaimTemplate') return deviceClassesOf(cluster.get(kind, name, namespace)?.spec?.spec)
