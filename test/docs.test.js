@@ -31,8 +31,8 @@ describe('docs/findings.md', () => {
       return (
         await podfitJson([...example.split(' ').slice(1), '--cluster', 'all'], { cwd: scratch({ all: cluster }) })
       ).results.flatMap(codesOf)
-    const manifestOf = ({ kind = 'Deployment', name = 'web', replicas, parallelism, strategy, ...spec }) =>
-      workload(kind, name, spec, { replicas, parallelism, strategy })
+    const manifestOf = ({ kind = 'Deployment', name = 'web', replicas, parallelism, strategy, scheduling, ...spec }) =>
+      workload(kind, name, spec, { replicas, parallelism, strategy, scheduling })
     if (Array.isArray(example)) {
       const { results, releases } = lint(example.map(manifestOf), cluster)
       return [...results, ...releases].flatMap(codesOf)

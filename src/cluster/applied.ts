@@ -10,6 +10,7 @@ export function applyManifest(cluster: Cluster, kind: Kind, object: KubeObject):
   if (kind === 'ControllerRevision') return
   // Applying these again keeps the binding and the status that the cluster gave them.
   if (kind === 'PersistentVolumeClaim' && cluster.get(kind, name, namespaceOf(object))) return
+  if (kind === 'ResourceClaim' && cluster.get(kind, name, namespaceOf(object))) return
   if (kind === 'PersistentVolume' && cluster.get(kind, name)) return
   if (kind === 'Node' && !(object as NodeObject).status && cluster.nodes.get(name)) return
   if (kind === 'NodePool' && !cluster.get(kind, name)) cluster.newNodePools.add(name)

@@ -66,6 +66,9 @@ export class Cluster {
   /** For a snapshot, the kinds that it was made from. Its other kinds were not served, or not known to its podfit. */
   snapshotKinds: readonly string[] | undefined
 
+  /** For an overlay, the cluster as it was read. */
+  readonly base: Cluster | undefined
+
   /** If set, only these namespaces and the system's own can hold an autoscaler. */
   private autoscalerNamespaces: ReadonlySet<string> | undefined
   private readonly servedKinds = new Set<Kind>()
@@ -83,6 +86,7 @@ export class Cluster {
   /** A cluster that can be changed without changing this one. It copies each part only when it first writes to it. */
   overlay(): Cluster {
     return Object.assign(new Cluster(this.config), this, {
+      base: this.base ?? this,
       incompleteKinds: new Map(this.incompleteKinds),
       autoscalers: new Map(this.autoscalers),
       newNodePools: new Set(this.newNodePools),
@@ -208,7 +212,7 @@ export class Cluster {
   private applyPod(key: string, pod: KubeObject): void {
     const nodeName = nodeNameOf(pod)
     if (nodeName === undefined) this.remove('Pod', key)
-    else this.setPod(key, podInfoOf(pod), nodeName)
+    else this.setPod(key, podInfoOf(pod, this.features), nodeName)
     this.pendingPods.upsert(key, pod)
     this.markAutoscaler(key, nodeName !== undefined && isAutoscaler(pod) && namespaceOf(pod))
   }

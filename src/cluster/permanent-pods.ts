@@ -85,7 +85,7 @@ export function applyPermanentPods(cluster: Cluster, { pod, daemonSet, nodes }: 
   if (!isRecord(pod) || !Array.isArray(nodes) || !nodes.every((node) => typeof node === 'string'))
     throw new TypeError('needs a pod, and a list of node names')
   if (daemonSet) cluster.apply('DaemonSet', daemonSet)
-  const info = podInfoOf({ ...pod, spec: { ...(pod as PodObject).spec, nodeName: nodes[0] } })
+  const info = podInfoOf({ ...pod, spec: { ...(pod as PodObject).spec, nodeName: nodes[0] } }, cluster.features)
   const name = info.daemonSet || `static-${cluster.pods.size}`
   for (const node of nodes) cluster.setPod(`${info.namespace}/${name} on ${node}`, info, node)
 }

@@ -1,6 +1,7 @@
 // The kinds that the model keeps as (trimmed) objects.
 import type * as k from '../kube/objects.js'
 import type { FailureEvent } from './failures.js'
+import type { StoredDevices } from './kinds/devices.js'
 import type { StoredMutators } from './kinds/mutators.js'
 import type { StoredPools } from './kinds/pools.js'
 import type { ResourceQuota } from './quotas.js'
@@ -39,7 +40,7 @@ export interface PodDisruptionBudget extends k.KubeObject {
   status?: { expectedPods?: number; conditions?: k.Condition[] }
 }
 
-export interface Stored extends StoredMutators, StoredPools {
+export interface Stored extends StoredDevices, StoredMutators, StoredPools {
   Namespace: k.KubeObject
   LimitRange: k.KubeObject & { spec?: { limits?: LimitRangeItem[] } }
   ResourceQuota: ResourceQuota
@@ -52,7 +53,9 @@ export interface Stored extends StoredMutators, StoredPools {
   StorageClass: StorageClass
   PersistentVolume: PersistentVolume
   PersistentVolumeClaim: k.PersistentVolumeClaim
-  CSIDriver: k.KubeObject & { spec?: { storageCapacity?: boolean; attachRequired?: boolean } }
+  CSIDriver: k.KubeObject & {
+    spec?: { storageCapacity?: boolean; attachRequired?: boolean; preventPodSchedulingIfMissing?: boolean }
+  }
   CSINode: k.KubeObject & { spec?: { drivers?: { name: string; allocatable?: { count?: number } }[] } }
   CSIStorageCapacity: k.KubeObject & {
     storageClassName?: string

@@ -8,11 +8,15 @@ const nodeTerms = s.arrayOf(
   s.object({ matchExpressions: s.requirements('In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt') }),
 )
 
+const ofClass = { deviceClassName: s.string }
+const deviceRequest = s.object({ ...ofClass, exactly: s.object(ofClass), firstAvailable: s.arrayOf(s.object(ofClass)) })
+const deviceClaim = s.object({ devices: s.object({ requests: s.arrayOf(deviceRequest) }) })
+
 // These objects may be written by hand, or come from a CRD that validates nothing.
 const schemas: Record<string, s.Schema> = {
   Node: s.object({
     spec: s.object({ unschedulable: s.boolean, taints }),
-    status: s.object({ allocatable: s.resourceList, capacity: s.resourceList }),
+    status: s.object({ allocatable: s.resourceList, capacity: s.resourceList, declaredFeatures: s.strings }),
   }),
   LimitRange: s.object({ spec: s.object({ limits: s.arrayOf(s.object(limits)) }) }),
   ResourceQuota: s.object({
@@ -47,6 +51,8 @@ const schemas: Record<string, s.Schema> = {
     }),
   }),
   PersistentVolumeClaim: s.object({ spec: s.object({ accessModes: s.strings }) }),
+  ResourceClaim: s.object({ spec: deviceClaim }),
+  ResourceClaimTemplate: s.object({ spec: s.object({ spec: deviceClaim }) }),
   ...poolSchemas,
 }
 

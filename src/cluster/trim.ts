@@ -1,8 +1,10 @@
 // The one list of what placement needs of each kind. It is an allow-list, so a snapshot holds nothing else.
+import { mountsWithOptions } from '../kube/declared-features.js'
 import { diskWithoutId } from '../kube/disks.js'
 import { resourceOf, type Kind } from '../kube/kinds.js'
 import type { Condition, KubeObject, Volume } from '../kube/objects.js'
 import { eventMask, failuresMask } from './failures.js'
+import { deviceMasks } from './kinds/devices.js'
 import { mutatorMasks } from './kinds/mutators.js'
 import { poolMasks } from './kinds/pools.js'
 import { conditionsMask, fields, metadataMask, nameFields, pick, placementAnnotations, type Mask } from './mask.js'
@@ -19,6 +21,8 @@ const container = {
   ...fields('name restartPolicy'),
   resources: fields('requests limits'),
   ports: fields('containerPort hostPort hostIP protocol'),
+  restartPolicyRules: fields('action'),
+  volumeMounts: (all: unknown) => pick(mountsWithOptions(all), fields('bindMountOptions')),
 }
 const containerStatus = { name: true, allocatedResources: true, resources: true } satisfies Mask
 const volume = {
@@ -32,7 +36,8 @@ export const podSpecMask = {
     'priority priorityClassName preemptionPolicy runtimeClassName schedulerName schedulingGates schedulingGroup workloadRef',
   ),
   activeDeadlineSeconds: true,
-  resourceClaims: fields('name'),
+  hostUsers: true,
+  resourceClaims: fields('name resourceClaimName resourceClaimTemplateName'),
   containers: container,
   initContainers: container,
   volumes: (all: Volume[]) =>
@@ -45,7 +50,7 @@ export const templateMask = {
   spec: podSpecMask,
 } satisfies Mask
 const jobSpec = {
-  ...fields('parallelism completions completionMode suspend manualSelector managedBy'),
+  ...fields('parallelism completions completionMode suspend manualSelector managedBy scheduling'),
   template: templateMask,
 }
 /** These show whether the last rollout is complete. */
@@ -94,11 +99,12 @@ const masks: Record<Kind, Mask> = {
     spec: claimSpec,
     status: fields('phase'),
   },
-  CSIDriver: { spec: fields('storageCapacity attachRequired') },
+  CSIDriver: { spec: fields('storageCapacity attachRequired preventPodSchedulingIfMissing') },
   CSINode: { spec: { drivers: fields('name allocatable') } },
   CSIStorageCapacity: fields('storageClassName nodeTopology capacity maximumVolumeSize'),
   VolumeAttachment: { spec: { ...fields('attacher nodeName'), source: fields('persistentVolumeName') } },
   DeviceClass: { spec: fields('extendedResourceName') },
+  ...deviceMasks,
   ...mutatorMasks,
   ...poolMasks,
   PodDisruptionBudget: {
@@ -138,6 +144,8 @@ const masks: Record<Kind, Mask> = {
           all.filter(({ type, status }) => type !== 'Ready' || status !== 'True'),
           failuresMask('PodResizePending', 'Ready'),
         ),
+      allocatedResources: true,
+      resources: fields('requests'),
       containerStatuses: containerStatus,
       initContainerStatuses: containerStatus,
     },

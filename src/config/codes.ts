@@ -75,6 +75,7 @@ export const codes = {
   'needs-new-node': waits('an autoscaler has to add a node first'),
   'volume-pending': waits('one of its claims is not ready'),
   'missing-class': waits('a class that it names does not exist yet'),
+  'missing-resource-claim': waits('a ResourceClaim or ResourceClaimTemplate that it names does not exist yet'),
   'missing-partner': waits('no pod satisfies its required pod affinity yet'),
   'release-waits': warning(
     'fits alone, but podfit found no room now for it and the rest of its release together',
@@ -117,11 +118,16 @@ export const codes = {
   'unseen-nodes': unknown('it fits only on a new node of a kind that podfit cannot see'),
   'unseen-toleration': unknown('it fits only if admission changes its pods'),
   'unseen-capability': unknown('it needs a resource or label that no node has yet'),
+  'unseen-feature-gate': unknown('it fits only if a feature gate is off'),
   'incomplete-view': unknown("podfit's view of the cluster is incomplete"),
   'unplaceable-template': warning('creates no pod now, but a pod from its template would stay Pending'),
   'namespace-selector': warning("would not run if its namespace's node selector is enforced"),
   'wrong-unit': warning('asks for only a few bytes of memory'),
   'misplaced-field': warning('has a placement field that is misspelt or at the wrong depth'),
+  'wrong-operating-system': warning(
+    'can be placed on a node of the wrong operating system, where it cannot start',
+    'add kubernetes.io/os to its nodeSelector',
+  ),
   'eviction-loop': warning(
     'would be placed, evicted and placed again without end',
     'remove tolerationSeconds, or the toleration',

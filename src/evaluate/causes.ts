@@ -81,6 +81,8 @@ export const causeCodes: Record<Cause['kind'], { rank: number; stuck: Code; wait
   disk: { rank: 1, stuck: 'volume-unreachable', waits: 'no-room-now' },
   claimInUse: { rank: 1, stuck: 'volume-unreachable', waits: 'no-room-now' },
   attachLimit: { rank: 1, stuck: 'volume-unreachable', waits: 'no-room-now' },
+  requiredDriver: { rank: 1, stuck: 'volume-unreachable', waits: 'volume-pending' },
+  feature: { rank: 7, stuck: 'unmatched-selector', waits: 'node-unavailable' },
   port: { rank: 2, stuck: 'host-port-taken', waits: 'no-room-now' },
   antiAffinity: { rank: 3, stuck: 'anti-affinity-blocked', waits: 'no-room-now' },
   repelled: { rank: 3, stuck: 'anti-affinity-blocked', waits: 'no-room-now' },

@@ -1,7 +1,7 @@
 // Which objects a denial depends on, so that only those are read again before it is given.
 import { templateKinds } from '../cluster/template-index.js'
 import type { Code } from '../config/codes.js'
-import { modelKinds, resourceOf, volumeKinds, type Kind } from '../kube/kinds.js'
+import { modelKinds, resourceClaimKinds, resourceOf, volumeKinds, type Kind } from '../kube/kinds.js'
 import { mutatorResources } from '../kube/kinds/mutators.js'
 import type { Evaluation } from './evaluation.js'
 import { isQuotaCode } from './quota/quotas.js'
@@ -61,7 +61,7 @@ export function dependenciesOf({ evaluation, codes, isUpdate, holdsWithout }: De
     if (kind === 'Namespace') return needsPods && selectsNamespaces ? { kind } : { kind, name: namespace }
     // A template matters only beside its pods, which show what admission does to it.
     if (templateKinds.includes(kind)) return pods.length > 0 ? { kind, namespace } : []
-    if (needless.includes(kind)) return []
+    if (needless.includes(kind) || resourceClaimKinds.includes(kind)) return []
     // Other pods' claims count against a node's attach limit.
     return isLocal(kind) && !(needsPods && volumeKinds.includes(kind)) ? { kind, namespace } : { kind }
   })

@@ -12,6 +12,8 @@ import { evictionLoop } from './rules/eviction-loop.js'
 import { missingCpuUnit } from './rules/missing-cpu-unit.js'
 import { multiAttach } from './rules/multi-attach.js'
 import { conflictingNamespaceSelector } from './rules/namespace-selector.js'
+import { operatingSystem } from './rules/operating-system.js'
+import { resourceClaims, undecidedBy } from './rules/resource-claims.js'
 import { wrongUnit } from './rules/wrong-unit.js'
 
 /** The facts about a workload that every output gives. */
@@ -44,10 +46,19 @@ export const worstOf = (verdicts: ReadonlySet<Verdict>): Verdict =>
   worstFirst.find((each) => verdicts.has(each)) ?? 'fits'
 
 export const verdictOf = (podSets: readonly PodSetEvaluation[]): Verdict =>
-  worstFirst.find((verdict) => podSets.some(({ outcome }) => outcome.verdict === verdict)) ?? 'fits'
+  worstFirst.find((verdict) =>
+    podSets.some((each) => (undecidedBy(each) ? 'unknown' : each.outcome.verdict) === verdict),
+  ) ?? 'fits'
 
 /** Each rule finds one mistake that the verdict alone would miss. */
-const rules: Rule[] = [wrongUnit, multiAttach, evictionLoop, conflictingNamespaceSelector]
+const rules: Rule[] = [
+  resourceClaims,
+  operatingSystem,
+  wrongUnit,
+  multiAttach,
+  evictionLoop,
+  conflictingNamespaceSelector,
+]
 
 /** A doubt about nodes of a size that nobody meant would only distract from the mistake. */
 function mainFindings(each: PodSetEvaluation, context: EvaluationContext, stored: Workload | undefined): Finding[] {
@@ -71,8 +82,9 @@ export function evaluationOf(
     replicas.wanted += each.podSet.wanted
     replicas.placeable += each.now.placed
     if (each.outcome.basis === 'doubt') doubts.push(...each.outcome.doubts)
-    const own = mainFindings(each, context, stored)
+    const own = mainFindings(each.gang ? { ...each, podSet: each.gang } : each, context, stored)
     if (own[0]) own[0].diagnosis = each.now.diagnosis
+    if (each.gang) own[0]?.notes.unshift({ type: 'gang', minCount: each.gang.wanted })
     for (const rule of rules) own.push(...rule(each, context))
     const contention = stored && contentionIn(each)
     const noWorse = contention ? !addsStuckPods(contention, stored, evaluatePodSets(stored, context)) : each.noWorse

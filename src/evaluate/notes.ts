@@ -11,6 +11,7 @@ import type { VolumeNote } from './claims.js'
 import type { ObservedNote } from './observed/notes.js'
 import type { ClusterQuotaNote, OwnQuotaNote } from './quota/notes.js'
 import type { Scaler } from './release/scalers.js'
+import type { SystemPlaces } from './rules/operating-system.js'
 
 /** A few names, and how many there are in all. */
 export interface Sample {
@@ -54,6 +55,7 @@ export type OwnNote =
   | OwnQuotaNote
   | ({ type: 'count' } & Count)
   | { type: 'idle'; why: string }
+  | { type: 'gang'; minCount: number }
   | { type: 'queues' }
   // Text from an Event or a status that the user may read. A part of an Event starts with `note: ` or `help: `.
   | { type: 'quoted'; text: string }
@@ -119,6 +121,7 @@ export type ClusterNote =
   | { type: 'refused'; refusal: string }
   | { type: 'doubt'; doubt: Doubt }
   | { type: 'evicts'; taint: Taint; seconds: number; nodes: Sample }
+  | { type: 'systems'; stated: string | undefined; systems: SystemPlaces[] }
   | { type: 'namespace-selector'; selector: readonly Requirement[] }
   | { type: 'evicted'; pods: Sample; nodes: Sample; after: number }
   | { type: 'rescheduled'; placed: number; evicted: number; nodes: Sample }

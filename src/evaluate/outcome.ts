@@ -22,6 +22,7 @@ import type { PodSetTemplate } from '../workload/workload.js'
 import { claimWithoutDriver, classNotes } from './claims.js'
 import { placeOnPools, podSetOnPools } from './declared-only.js'
 import type { Note } from './notes.js'
+import { withGang } from './gang.js'
 import { fitsWithRelease } from './partners.js'
 import { nextRollout } from './rollout.js'
 
@@ -47,6 +48,8 @@ export interface PodSetEvaluation {
   outcome: Outcome
   /** It is stuck, but the change in question adds no stuck pods. */
   noWorse?: boolean
+  /** The pods that must start together, if too few of them have a node now. The outcome is then theirs. */
+  gang?: PodSet
 }
 
 const unplaced: Placement = { placed: 0, bySlot: new Map(), diagnosis: undefined, hasSpare: () => false }
@@ -94,7 +97,8 @@ function outcomeOf(pod: Pod, podSet: PodSet, now: Placement, context: Evaluation
 
 function evaluatePods(pod: Pod, podSet: PodSet, context: EvaluationContext): PodSetEvaluation {
   const now = isCreated(pod) ? place(podSet, withFargate(currentView(podSet.pod, context), podSet.pod)) : unplaced
-  return { pod, podSet, now, outcome: outcomeOf(pod, podSet, now, context) }
+  const evaluation = { pod, podSet, now, outcome: outcomeOf(pod, podSet, now, context) }
+  return withGang(evaluation, context, (gang) => whenPending(gang, context))
 }
 
 function evaluateOnPools(pod: Pod, context: EvaluationContext): PodSetEvaluation {

@@ -42,7 +42,7 @@ function withPartners(pod: Pod, reach: Reach, context: EvaluationContext): (chec
 
 function nodesFor(partner: Pod, reach: Reach, context: EvaluationContext): NodeSet {
   const { pod, wanted } = podSetOf(partner, context)
-  if (wanted === 0 || !isCreated(pod) || whyNotSimulated(pod.template)) return noNodes
+  if (wanted === 0 || !isCreated(pod) || pod.filterNotSimulated || whyNotSimulated(pod.template)) return noNodes
   const checks = checksFor(pod, currentView(pod, context))(pod.claims)
   return narrowAll(
     pod.affinity.length > 0 ? withPartners(pod, reach, context)(checks) : checks,

@@ -35,6 +35,8 @@ export const resources = {
   CSIStorageCapacity: { ...storage, plural: 'csistoragecapacities', namespaced: true },
   VolumeAttachment: { ...storage, plural: 'volumeattachments' },
   DeviceClass: { group: 'resource.k8s.io', plural: 'deviceclasses' },
+  ResourceClaim: { group: 'resource.k8s.io', plural: 'resourceclaims', namespaced: true },
+  ResourceClaimTemplate: { group: 'resource.k8s.io', plural: 'resourceclaimtemplates', namespaced: true },
   ...mutatorResources,
   ...poolResources,
   PodDisruptionBudget: { group: 'policy', version: 'v1', plural: 'poddisruptionbudgets', namespaced: true },
@@ -80,8 +82,11 @@ export const volumeKinds: readonly Kind[] = [
   'VolumeAttachment',
 ]
 
+/** These are read only to name one that is missing. */
+export const resourceClaimKinds: readonly Kind[] = ['ResourceClaim', 'ResourceClaimTemplate']
+
 /** These only add warnings. They cannot give a pod a node, so it is no doubt if podfit cannot read them. */
-export const advisoryKinds: readonly Kind[] = ['ResourceQuota', 'Event']
+export const advisoryKinds: readonly Kind[] = ['ResourceQuota', 'Event', ...resourceClaimKinds]
 
 /**
  * The kinds that a verdict can depend on. Only `whatif` reads budgets, and only an audit reads Events. The other kinds

@@ -1,3 +1,4 @@
+import { mountsWithOptions } from './declared-features.js'
 import { isRecord } from './objects.js'
 
 export class TooLarge extends Error {}
@@ -5,7 +6,7 @@ export class TooLarge extends Error {}
 /** A key that cannot be what its author meant. */
 export class OddKey extends Error {}
 
-/** Long lists that say nothing of placement. They are not counted. */
+/** Long lists that say nothing of placement, apart from a mount's `bindMountOptions`. They are not counted. */
 const unread = new Set(['env', 'envFrom', 'args', 'command', 'volumeMounts', 'managedFields', 'images'])
 // In a map, `kubectl apply` drops a null and `kubectl create` makes it empty. podfit picks whichever denies less.
 const stringMaps = new Set(['labels', 'annotations', 'matchLabels'])
@@ -65,7 +66,7 @@ export function normalize(root: object, mostValues: number, unreadLists: UnreadL
       if (value === null) {
         if (patches === 0) replaceNull(fields, key, field)
       } else if (!Array.isArray(value) || !unread.has(key) || unreadLists === 'normalize') visit(value, key, depth)
-      else if (unreadLists === 'drop') fields[key] = nothing
+      else if (unreadLists === 'drop') fields[key] = key === 'volumeMounts' ? mountsWithOptions(value) : nothing
     }
   }
   const visit = (value: unknown, field: string, depth: number): void => {

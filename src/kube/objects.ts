@@ -154,6 +154,7 @@ export interface PodSpec {
   volumes?: Volume[]
   hostNetwork?: boolean
   activeDeadlineSeconds?: number
+  hostUsers?: boolean
   os?: { name?: string }
   priority?: number
   priorityClassName?: string
@@ -162,7 +163,7 @@ export interface PodSpec {
   schedulerName?: string
   serviceAccountName?: string
   schedulingGates?: { name: string }[]
-  resourceClaims?: { name: string }[]
+  resourceClaims?: { name: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[]
   schedulingGroup?: object
   workloadRef?: object
 }
@@ -178,6 +179,8 @@ export interface PodObject extends KubeObject {
   status?: {
     phase?: string
     nominatedNodeName?: string
+    resources?: ResourceRequirements
+    allocatedResources?: ResourceList
     conditions?: Condition[]
     containerStatuses?: ContainerStatus[]
     initContainerStatuses?: ContainerStatus[]
@@ -186,7 +189,7 @@ export interface PodObject extends KubeObject {
 
 export interface NodeObject extends KubeObject {
   spec?: { unschedulable?: boolean; taints?: Taint[] }
-  status?: { allocatable?: ResourceList; capacity?: ResourceList }
+  status?: { allocatable?: ResourceList; capacity?: ResourceList; declaredFeatures?: string[] }
 }
 
 export const nameOf = (object: KubeObject): string => object.metadata?.name ?? ''

@@ -17,6 +17,7 @@ import type { CustomKind, TemplateReference } from './custom/custom-kind.js'
 import { definitionOf, placeholderFor } from './custom/read.js'
 import type { Origin } from './field-paths.js'
 import { kindDefinitions, schemaErrors } from './kinds.js'
+import type { JobScheduling } from './kinds/job.js'
 import type { NotSimulated } from './not-simulated.js'
 import type { Progress, Surge } from './rollout.js'
 
@@ -63,6 +64,8 @@ export interface PodSetSpec {
   firstOrdinal?: number
   /** A replica that was removed may leave its ordinal unused. */
   ordinalsHaveGaps?: boolean
+  /** What a Job asks for in `spec.scheduling`. */
+  scheduling?: JobScheduling
   /** A replica is created only once the one before it runs. */
   ordered?: boolean
   /** A changed template does not replace the pods that exist. Only pods that are created later get it. */

@@ -223,3 +223,22 @@ export function reviewOf(made, oldObject, more) {
     },
   })
 }
+
+export const deviceClass = (name, spec = {}) => object('resource.k8s.io/v1', 'DeviceClass', name, { spec })
+
+const deviceRequest = (classes) =>
+  classes.length === 1
+    ? { exactly: { deviceClassName: classes[0] } }
+    : { firstAvailable: classes.map((deviceClassName, index) => ({ name: `choice-${index}`, deviceClassName })) }
+
+/** Several classes are alternatives. */
+export const resourceClaim = (name, ...classes) =>
+  object('resource.k8s.io/v1', 'ResourceClaim', name, {
+    spec: { devices: { requests: [{ name: 'device', ...deviceRequest(classes) }] } },
+  })
+
+export const claimTemplate = (name, ...classes) =>
+  object('resource.k8s.io/v1', 'ResourceClaimTemplate', name, { spec: { spec: resourceClaim(name, ...classes).spec } })
+
+export const usesTemplate = (name) => ({ resourceClaims: [{ name: 'device', resourceClaimTemplateName: name }] })
+export const usesClaim = (name) => ({ resourceClaims: [{ name: 'device', resourceClaimName: name }] })

@@ -15,7 +15,7 @@ rules:
     "" "nodes namespaces limitranges resourcequotas persistentvolumes persistentvolumeclaims pods"
     "apps" "daemonsets"
     "node.k8s.io" "runtimeclasses"
-    "resource.k8s.io" "deviceclasses"
+    "resource.k8s.io" "deviceclasses resourceclaims resourceclaimtemplates"
     "scheduling.k8s.io" "priorityclasses"
     "storage.k8s.io" "storageclasses csidrivers csinodes csistoragecapacities volumeattachments"
   ) }}

@@ -3,7 +3,7 @@ import type { Cluster, Incompleteness } from '../../cluster/cluster.js'
 import { anyShape } from '../../cluster/pool.js'
 import { advisoryKinds, resourceOf, type Kind } from '../../kube/kinds.js'
 import { mutatorResources } from '../../kube/kinds/mutators.js'
-import { isExtended } from '../../kube/requests.js'
+import { mayBeDevice } from '../../kube/requests.js'
 import { podOf } from '../../workload/pod.js'
 import { isMutated } from '../../workload/workload.js'
 import type { Doubt, DoubtKind } from '../doubt.js'
@@ -25,7 +25,7 @@ export const incompleteKinds: Record<Incompleteness, DoubtKind> = {
 /** How the objects of this kind that podfit does not know could help a pod. */
 function helpFrom(kind: Kind, cluster: Cluster): Partial<Doubt> {
   if (poolKinds.includes(kind)) return { pools: () => [anyShape] }
-  if (kind === 'DeviceClass') return { supplies: (resource) => (isExtended(resource) ? cluster.nodes.all : []) }
+  if (kind === 'DeviceClass') return { supplies: (resource) => (mayBeDevice(resource) ? cluster.nodes.all : []) }
   if (kind === 'Namespace') return { distrusts: kind, tolerates: (_, pod) => !isMutated(pod.workload) }
   // Which pods these could help depends on the mutator, so each mutator raises that doubt itself.
   if (kind in mutatorResources) return {}

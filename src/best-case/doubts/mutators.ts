@@ -4,8 +4,10 @@ import type { Fields } from '../../cluster/policies/fields.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import type { Pod } from '../../workload/pod.js'
 import type { Doubt } from '../doubt.js'
+import { mutatorsFromFiles } from './mutators/from-files.js'
 import { kueueMutators } from './mutators/kueue.js'
 import type { Mutator } from './mutators/mutator.js'
+import { podLevelDefaultMutators } from './mutators/pod-level-defaults.js'
 import { policyMutators, standingPolicies } from './mutators/policies.js'
 import { Reach } from './mutators/reach.js'
 import { helpFrom, type Help } from './mutators/relaxations.js'
@@ -14,7 +16,15 @@ import { union, weightOf } from './mutators/touches.js'
 import { verticalAutoscalers } from './mutators/vertical-autoscalers.js'
 import { engineWebhooks, standingWebhooks, webhookMutators } from './mutators/webhooks.js'
 
-const sources = [webhookMutators, policyMutators, verticalAutoscalers, kueueMutators, ownPodMutators]
+const sources = [
+  webhookMutators,
+  policyMutators,
+  verticalAutoscalers,
+  kueueMutators,
+  ownPodMutators,
+  mutatorsFromFiles,
+  podLevelDefaultMutators,
+]
 
 const inMetadata = (pointer: string): boolean => /^\/(metadata|\*)/.test(pointer)
 

@@ -6,11 +6,11 @@ import { yamlText } from '../../kube/yaml-text.js'
 import type { Cause } from '../../scheduler/check.js'
 import { shortfallText } from './contention.js'
 import { observedWordings } from './observed.js'
-import { ownWordings, type Wordings } from './own-notes.js'
+import { ownWordings, type Wordings, type Words } from './own-notes.js'
 import { causeText, listed, named, plural, requirementText, termsText } from './phrases.js'
+import { clusterQuotaWordings } from './quotas.js'
 import { holdersText, largestText } from './room.js'
 import { volumeWordings } from './volume-notes.js'
-import { clusterQuotaWordings } from './quotas.js'
 
 type Of<T extends ClusterNote['type']> = ClusterNote & { type: T }
 
@@ -74,6 +74,17 @@ function held({ cause, by, lasting }: Of<'held'>): string {
     : `${causeText(cause)} is held by ${named(by)}${stay}`
 }
 
+function systems({ stated, systems: reached }: Of<'systems'>): Words {
+  const where = reached
+    .map(({ name, nodes, pool = '' }) => `kubernetes.io/os=${name} (${nodes.count > 0 ? named(nodes) : pool})`)
+    .join(' and with ')
+  if (stated) return { note: `the scheduler ignores os.name: ${stated}, and can place it on nodes with ${where}` }
+  return {
+    note: `it can be placed on nodes with ${where}`,
+    help: 'if its images run on both systems, list both under kubernetes.io/os in a required node affinity',
+  }
+}
+
 export function doubtWords({ kind, name }: Doubt): { note: string; help?: string } {
   const [note, help] = kind.words(name)
   return { note, help }
@@ -120,6 +131,7 @@ export const clusterWordings: Wordings<ClusterNote> = {
   doubt: ({ doubt }) => doubtWords(doubt),
   evicts: ({ taint, seconds, nodes }) =>
     `it can be placed on ${named(nodes)}, where ${taintsText([taint])} evicts it after ${seconds} s`,
+  systems,
   'namespace-selector': ({ selector }) =>
     `the namespace adds ${listed(selector.map(requirementText))} to each pod's nodeSelector`,
   evicted: ({ pods, nodes, after }) =>

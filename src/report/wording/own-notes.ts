@@ -17,7 +17,7 @@ export type Wordings<N extends { type: string }> = { [T in N['type']]: (note: N 
 const deciders: Record<NotSimulated['kind'], (name: string) => string> = {
   scheduler: (name) => `the scheduler ${name} has rules of its own`,
   gates: (name) => `whoever removes the scheduling gate ${name} may change the pod first`,
-  claims: () => 'resource claims (DRA) are not simulated',
+  claims: () => 'podfit does not allocate devices to resource claims (DRA), so it checked only the other constraints',
   queue: (name) => `Kueue adds labels and tolerations when it admits the pod from queue ${name}`,
   group: () => 'pods that are scheduled as a group are not simulated',
   manager: (name) => `${name} runs this Job, perhaps on another cluster`,
@@ -37,6 +37,7 @@ export const ownWordings: Wordings<OwnNote> = {
   count: ({ wanted, possible, daemon, now }) =>
     `${now ? '' : 'at most '}${possible} of ${daemon ? `its ${plural(wanted, 'pod')}` : plural(wanted, 'replica')} ${possible === 1 ? 'fits' : 'fit'}${now ? ' now' : ''}`,
   idle: ({ why }) => `it is ${why}`,
+  gang: ({ minCount }) => `it asks for a gang, so no pod starts until ${minCount} can`,
   rivals: rivalsText,
   scaler: ({ scaler: { kind, name, min, minField, maxField }, replicas }) => {
     const field = replicas === min ? minField : maxField

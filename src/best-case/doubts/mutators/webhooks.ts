@@ -92,12 +92,22 @@ function knownMutators({ name, known, dryRunShows }: Webhook, reach: Reach): Mut
   return [{ kind, name, dryRunShows, ...fields, tolerates: tolerates && ((taint) => tolerates(taint, reach.pod)) }]
 }
 
+export const reachingWebhooks = (reach: Reach): Webhook[] =>
+  webhooksOf(reach.context.cluster).filter(({ scope }) => reach.matches({ all: [scope] }))
+
+/** Whether podfit does not know what the webhook does to this pod. */
+export const isOpenTo = ({ known }: Webhook, reach: Reach): boolean =>
+  !known || known.isOpen === true || known.isOpen?.(reach) === true
+
+/** Whether some webhook, listed as harmless or not, may change a placement field of any pod. */
+export const hasPlacementWebhook = (cluster: Cluster): boolean =>
+  hasUnfamiliarWebhook(cluster) ||
+  webhooksOf(cluster).some(({ known }) => known?.engine ?? known?.fields ?? known?.tolerates)
+
 export function webhookMutators(reach: Reach): Mutator[] {
   const { pod, context } = reach
-  const reaching = webhooksOf(context.cluster).filter(
-    ({ scope, isHarmless }) => !isHarmless && reach.matches({ all: [scope] }),
-  )
-  const open = reaching.filter(({ known }) => !known || known.isOpen === true || known.isOpen?.(reach))
+  const reaching = reachingWebhooks(reach).filter(({ isHarmless }) => !isHarmless)
+  const open = reaching.filter((webhook) => isOpenTo(webhook, reach))
   const unread = reach.matches({}) ? whyUnread('MutatingWebhookConfiguration', context.cluster, false) : undefined
   const seen = open.length > 0 || unread ? seenInNamespace(pod.namespace, context) : undefined
   const fields = union([addsTolerations, seen ?? {}])
