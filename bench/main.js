@@ -1,15 +1,23 @@
-// npm run bench -- [lint] [webhook] [live] [large] [churn] [--seed N]
+// npm run bench -- [lint] [growth] [webhook] [live] [large] [churn] [--seed N]
 // With no name it runs all but churn. The peers and the control plane come from K8S_BIN or PATH.
 import { cpus, totalmem } from 'node:os'
 import { parseArgs } from 'node:util'
 import { randomOf } from '../test/support/random.js'
 import { benchChurn } from './churn.js'
+import { benchGrowth } from './growth.js'
 import { benchLarge } from './large.js'
 import { benchLint } from './lint.js'
 import { benchLive } from './live.js'
 import { benchWebhook } from './webhook.js'
 
-const suites = { lint: benchLint, webhook: benchWebhook, live: benchLive, large: benchLarge, churn: benchChurn }
+const suites = {
+  lint: benchLint,
+  growth: benchGrowth,
+  webhook: benchWebhook,
+  live: benchLive,
+  large: benchLarge,
+  churn: benchChurn,
+}
 const { values, positionals } = parseArgs({
   options: { seed: { type: 'string', default: String(Date.now() % 1e6) } },
   allowPositionals: true,
@@ -21,5 +29,5 @@ console.log(
   `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, Node.js ${process.version}, seed ${values.seed}\n`,
 )
 console.log('| work | podfit | peer and floor | target |\n| --- | --- | --- | --- |')
-for (const name of positionals.length > 0 ? positionals : ['lint', 'webhook', 'live', 'large'])
+for (const name of positionals.length > 0 ? positionals : Object.keys(suites).filter((each) => each !== 'churn'))
   await suites[name](randomOf(Number(values.seed)))

@@ -9,9 +9,11 @@ export const percentile = (values, share) =>
 export function timeCommands(commands, runs, { env, output = '/dev/null' } = {}) {
   const times = commands.map(() => [])
   for (let run = 0; run < runs; run++) {
-    for (const [index, [file, ...args]] of commands.entries()) {
+    for (const [index, command] of commands.entries()) {
+      const [file, ...args] = command
       const [stdout, started] = [openSync(output, 'w'), performance.now()]
       const { status, stderr } = spawnSync(file, args, {
+        cwd: command.cwd,
         stdio: ['ignore', stdout, 'pipe'],
         env: { ...process.env, KUBECONFIG: '/nonexistent', ...env },
       })
