@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { accepts, label } from '../kube/labels.js'
+import { MultiMap } from '../kube/multimap.js'
 import type { Requirement } from '../kube/objects.js'
+import { blocks } from '../kube/taints.js'
 import { FreeResources } from './free-resources.js'
 import { Members } from './members.js'
 import type { NodeInfo, NodeTaint } from './node-info.js'
@@ -27,6 +29,8 @@ export class NodeIndex {
   readonly leaving: number[] = []
   readonly tainted: number[] = []
   readonly taintGroups = new Map<string, TaintGroup>()
+  /** By the key of the first taint that keeps pods out, or by the empty string if there is none. */
+  readonly taintGroupsByKey = new MultiMap<string, TaintGroup>()
   /** Free resources on empty nodes, beside the pods that never leave, and beside every pod. */
   readonly free = {
     empty: new FreeResources(this.all),
@@ -37,7 +41,7 @@ export class NodeIndex {
 
   private readonly keys = new Map<string, KeyIndex>()
   private readonly slots = new Map<string, number>()
-  private readonly entries: { name: string; users: number; node?: NodeInfo }[] = []
+  private readonly entries: { name: string; users: number; node?: NodeInfo; taintGroup?: TaintGroup }[] = []
   private readonly vacant: number[] = []
 
   /** Returns whether anything that placement reads has changed. */
@@ -76,6 +80,11 @@ export class NodeIndex {
 
   at(slot: number): NodeInfo | undefined {
     return this.entries[slot]?.node
+  }
+
+  /** Only for a tainted node. */
+  taintGroupAt(slot: number): TaintGroup | undefined {
+    return this.entries[slot]?.taintGroup
   }
 
   nameAt(slot: number): string {
@@ -171,6 +180,8 @@ export class NodeIndex {
     group.members.set(slot, present)
     if (group.members.size > 0) this.taintGroups.set(id, group)
     else this.taintGroups.delete(id)
+    this.taintGroupsByKey.set(node.taints.find(blocks)?.key ?? '', group, group.members.size > 0)
+    if (entry) entry.taintGroup = present ? group : undefined
   }
 
   private indexLabel(slot: number, key: string, value: string, present: boolean): void {

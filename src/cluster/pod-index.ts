@@ -1,5 +1,6 @@
 import type { Selector } from '../kube/labels.js'
 import { MultiMap } from '../kube/multimap.js'
+import { NameIndex } from '../kube/name-index.js'
 import type { Labels } from '../kube/objects.js'
 import type { NodeIndex } from './node-index.js'
 import type { ExistingPods, PodInfo } from './pod-info.js'
@@ -30,6 +31,10 @@ export class PodIndex {
   readonly permanent = new Set<ExistingPods>()
   readonly nominated = new Set<ExistingPods>()
 
+  /** Grows whenever a group comes or goes. */
+  revision = 0
+
+  private values: { key: string; revision: number; index: NameIndex } | undefined
   private readonly pods = new Map<string, { group: ExistingPods; slot: number }>()
   private readonly groups = new Map<string, ExistingPods>()
   private readonly bySlot: (ExistingPods[] | undefined)[] = []
@@ -112,9 +117,21 @@ export class PodIndex {
     return [...this.byNamespace.get(namespace)]
   }
 
-  withLabelKey(key: string): string[] {
+  hasLabel(key: string, value: string): boolean {
+    return this.byLabel.count(pair(key, value)) > 0
+  }
+
+  labelValues(key: string): NameIndex {
     const prefix = pair(key, '')
-    return [...this.byLabel.keys()].filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length))
+    if (this.values?.key !== key || this.values.revision !== this.revision) {
+      const pairs = [...this.byLabel.keys()].filter((each) => each.startsWith(prefix))
+      this.values = {
+        key,
+        revision: this.revision,
+        index: new NameIndex(pairs.map((each) => each.slice(prefix.length))),
+      }
+    }
+    return this.values.index
   }
 
   private account(group: ExistingPods, slot: number, sign: number): void {
@@ -126,6 +143,7 @@ export class PodIndex {
   }
 
   private index(group: ExistingPods, present: boolean): void {
+    this.revision++
     if (present) this.groups.set(group.id, group)
     else this.groups.delete(group.id)
     const special = group.nominated ? this.nominated : group.daemonSet === undefined ? undefined : this.permanent

@@ -1,5 +1,6 @@
 import type { BestCase } from '../best-case/best-case.js'
 import { minimize } from '../best-case/minimize.js'
+import { nodeNames } from '../cluster/names.js'
 import { isEmpty, size, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
 import { containerRequestsOf, isFromRuntimeClass } from '../evaluate/causes.js'
 import { checksExcept, nodesExcept, type Conflict } from '../evaluate/conflicts.js'
@@ -131,7 +132,10 @@ function notesOn(conflict: Conflict, check: Check): Note[] {
     case 'nodeName':
       return nodes.get(cause.name)
         ? []
-        : [{ type: 'missing', kind: 'node', name: cause.name }, ...nearNote('node', cause.name, nodes.names())]
+        : [
+            { type: 'missing', kind: 'node', name: cause.name },
+            ...nearNote('node', cause.name, nodeNames(view.cluster).near(cause.name)),
+          ]
     case 'volume':
       return [{ type: 'reach', claim: cause.use.name, source: cause.source, terms: cause.terms }]
     case 'topologyKey':

@@ -1,3 +1,4 @@
+import { labelKeys, labelValues } from '../cluster/names.js'
 import { isEmpty } from '../cluster/node-set.js'
 import type { Pool } from '../cluster/pool.js'
 import type { ClusterNote } from '../evaluate/notes.js'
@@ -13,27 +14,25 @@ const declaredBy = (pools: readonly Pool[]): Requirement[] =>
 /** The requirement as it was probably meant, if it asks for a key or value that no node or pool has. */
 export function meantRequirement(
   requirement: Requirement,
-  { cluster: { nodes }, budget }: EvaluationContext,
+  { cluster, budget }: EvaluationContext,
   pools: readonly Pool[],
 ): Requirement | undefined {
-  const { operator, values = [] } = requirement
-  // Nobody mistypes every value of a long list, and each value may be compared with 5,000 hostnames.
+  const [{ operator, values = [] }, { nodes }] = [requirement, cluster]
+  // Nobody mistypes every value of a long list.
   if (operator === 'NotIn' || operator === 'DoesNotExist' || values.length > 3 || !isEmpty(nodes.matching(requirement)))
     return undefined
   const declared = declaredBy(pools)
   const exists = nodes.values(requirement.key).size > 0 || declared.some((each) => each.key === requirement.key)
   const key = exists
     ? requirement.key
-    : nearMiss(requirement.key, [...nodes.labelKeys(), ...declared.map((each) => each.key)])
+    : nearMiss(requirement.key, [...labelKeys(cluster).near(requirement.key), ...declared.map((each) => each.key)])
   if (key === undefined) return undefined
-  const known = [
-    ...nodes.values(key).keys(),
-    ...declared.flatMap((each) => (each.key === key ? (each.values ?? []) : [])),
-  ]
-  const meant =
-    operator === 'In'
-      ? values.map((value) => (known.includes(value) ? value : (nearMiss(value, known, budget) ?? value)))
-      : values
+  const ofPools = declared.flatMap((each) => (each.key === key ? (each.values ?? []) : []))
+  const corrected = (value: string): string =>
+    nodes.values(key).has(value) || ofPools.includes(value)
+      ? value
+      : (nearMiss(value, labelValues(cluster, key).near(value).concat(ofPools), budget) ?? value)
+  const meant = operator === 'In' ? values.map(corrected) : values
   if (exists && meant.every((value, index) => value === values[index])) return undefined
   return { ...requirement, key, ...(meant.length > 0 && { values: meant }) }
 }

@@ -1,6 +1,7 @@
 // Notes on what a pod with no node now is waiting for.
 import { mayQueue, type BestCase } from '../best-case/best-case.js'
 import type { Cluster } from '../cluster/cluster.js'
+import { claimNames } from '../cluster/names.js'
 import type { Code } from '../config/codes.js'
 import { causeCodes } from '../evaluate/causes.js'
 import { classNotes } from '../evaluate/claims.js'
@@ -26,7 +27,9 @@ export function missingNotes(
   cluster: Cluster,
   namespace = '',
 ): Note[] {
-  const known = nearMiss(name, cluster.list(kind, namespace).map(nameOf))
+  const names =
+    kind === 'PersistentVolumeClaim' ? claimNames(cluster, namespace).near(name) : cluster.list(kind).map(nameOf)
+  const known = nearMiss(name, names)
   return [
     { type: 'missing', kind, name },
     ...(known === undefined ? [] : [{ type: 'near', what: kind, typed: name, known } as const]),
@@ -43,8 +46,7 @@ const partnerNotes = (pod: Pod, { pods }: Cluster): Note[] =>
   pod.affinity
     .flatMap(({ selector = [] }) => selector)
     .flatMap(({ key, operator, values: [typed = ''] = [] }): Note[] => {
-      const values = operator === 'In' ? pods.withLabelKey(key) : []
-      const known = values.includes(typed) ? undefined : nearMiss(typed, values)
+      const known = operator === 'In' && !pods.hasLabel(key, typed) ? pods.labelValues(key).nearMiss(typed) : undefined
       return known === undefined
         ? []
         : [{ type: 'near', what: 'pod label', typed: `${key}=${typed}`, known: `${key}=${known}` }]

@@ -1,10 +1,10 @@
+import { nodeNames } from '../../cluster/names.js'
 import { isEmpty, without } from '../../cluster/node-set.js'
 import { isFromRuntimeClass } from '../../evaluate/causes.js'
 import { checksExcept, nodesExcept, type Conflict } from '../../evaluate/conflicts.js'
 import { controlPlaneNodes } from '../../evaluate/control-plane.js'
 import { add, prune, remove, set, type Edit } from '../../kube/edits.js'
 import { accepts, equals, exists } from '../../kube/labels.js'
-import { nearMiss } from '../../kube/near-miss.js'
 import type { Path, Requirement } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
 import { narrowAll, type Check } from '../../scheduler/check.js'
@@ -37,7 +37,7 @@ export function respellings({ bestCase: { pod, view, pools } }: Conflict, { caus
   const inField = cause.kind === 'label' && cause.field ? cause.requirement.values?.[0] : undefined
   const typed = cause.kind === 'nodeName' ? cause.name : inField
   if (typed !== undefined) {
-    const name = cluster.nodes.get(typed) ? undefined : nearMiss(typed, cluster.nodes.names())
+    const name = cluster.nodes.get(typed) ? undefined : nodeNames(cluster).nearMiss(typed)
     return name === undefined
       ? []
       : [[set(fieldOf(template, ...(cause.kind === 'label' ? [...cause.at, 'values', 0] : ['nodeName'])), name)]]

@@ -1,0 +1,23 @@
+// The cluster's names, indexed to find typos. Each index is made when it is first needed.
+import type { Kind } from '../kube/kinds.js'
+import { NameIndex } from '../kube/name-index.js'
+import { nameOf } from '../kube/objects.js'
+import { derived, type Cluster } from './cluster.js'
+
+function indexes(kind: Kind, namesOf: (cluster: Cluster, key: string) => Iterable<string>) {
+  const known = derived([kind], () => new Map<string, NameIndex>())
+  return (cluster: Cluster, key = ''): NameIndex => {
+    const index = known(cluster).get(key) ?? new NameIndex(namesOf(cluster, key))
+    // A key comes from a manifest, so one with no names must not take memory.
+    if (index.size > 0) known(cluster).set(key, index)
+    return index
+  }
+}
+
+export const nodeNames = indexes('Node', ({ nodes }) => nodes.names())
+export const labelKeys = indexes('Node', ({ nodes }) => nodes.labelKeys())
+export const labelValues = indexes('Node', ({ nodes }, key) => nodes.values(key).keys())
+export const taintKeys = indexes('Node', ({ nodes }) => nodes.taintGroupsByKey.keys())
+export const claimNames = indexes('PersistentVolumeClaim', (cluster, namespace) =>
+  cluster.list('PersistentVolumeClaim', namespace).map(nameOf),
+)
