@@ -52,12 +52,15 @@ export function holderOf({ owners: [owner = ''], namespace, labels }: PodInfo): 
 
 /** The templates that pods were made from, as text. A ReplicaSet with no pods, as most are, takes no memory. */
 export class TemplateIndex {
+  /** Grows with every change. */
+  revision = 0
   private readonly texts = new Map<Kind, Map<string, string>>()
 
   /** For a cluster file with no ControllerRevisions: each StatefulSet's and DaemonSet's own template, by owner key. */
   private readonly latest = new Map<string, { revision: string | undefined; text: string | undefined }>()
 
   upsert(kind: Kind, key: string, object: Revision): void {
+    if (kind !== 'Pod' && kind !== 'Node') this.revision++
     if (kind === 'StatefulSet' || kind === 'DaemonSet') {
       const revision =
         object.status?.updateRevision ?? label(object.metadata?.annotations, 'deprecated.daemonset.template.generation')
@@ -70,6 +73,7 @@ export class TemplateIndex {
   }
 
   remove(kind: Kind, key: string): void {
+    this.revision++
     this.texts.get(kind)?.delete(key)
     this.latest.delete(`${kind}/${key}`)
   }

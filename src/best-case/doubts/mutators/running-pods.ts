@@ -1,5 +1,6 @@
 // What running pods show that admission does to them.
 import type { Cluster } from '../../../cluster/cluster.js'
+import type { PodIndex } from '../../../cluster/pod-index.js'
 import type { ExistingPods } from '../../../cluster/pod-info.js'
 import { anything, type Fields } from '../../../cluster/policies/fields.js'
 import { templateText } from '../../../cluster/spec-text.js'
@@ -20,13 +21,15 @@ export interface UpdateContext extends EvaluationContext {
   stored?: Workload
 }
 
+const defaultingKinds: readonly Kind[] = ['LimitRange', 'RuntimeClass', 'PriorityClass']
+
 const compared = new WeakMap<ExistingPods, { template: string; revision: number; found: Differences | undefined }>()
 
 const stepsFor = ({ specText = '' }: ExistingPods): number => 1 + (specText.length >> 8)
 
 function differencesOf(pods: ExistingPods, template: string | undefined, cluster: Cluster): Differences | undefined {
   if (template === undefined) return undefined
-  const revision = cluster.revision(['LimitRange', 'RuntimeClass', 'PriorityClass'])
+  const revision = cluster.revision(defaultingKinds)
   let entry = compared.get(pods)
   if (entry?.template !== template || entry.revision !== revision)
     compared.set(pods, (entry = { template, revision, found: differences(template, pods, cluster) }))
@@ -45,14 +48,34 @@ function generalized(pointer: string): readonly string[] {
   return [pointer.startsWith('/spec/volumes/') ? '/spec/volumes' : pointer]
 }
 
+const seenByNamespace = new WeakMap<
+  Cluster,
+  { revision: number; index: PodIndex; found: Map<string, [Fields | undefined, steps: number]> }
+>()
+
 /** Beyond adding tolerations, what the pods of the namespace show that a mutator does. Undefined for nothing. */
 export function seenInNamespace(namespace: string, { cluster, budget }: EvaluationContext): Fields | undefined {
+  const revision = cluster.pods.revision + cluster.templates.revision + cluster.revision(defaultingKinds)
+  let entry = seenByNamespace.get(cluster)
+  // An overlay gets an index of its own, with another count, when it first changes a pod.
+  if (entry?.revision !== revision || entry.index !== cluster.pods)
+    seenByNamespace.set(cluster, (entry = { revision, index: cluster.pods, found: new Map() }))
+  const known = entry.found.get(namespace)
+  if (known) {
+    // It costs the same steps each time, so that an earlier review cannot change this one's answer.
+    budget(known[1])
+    return known[0]
+  }
   const seen = new Set(cluster.mutatedFields.get(namespace))
+  let steps = 0
   for (const pods of cluster.pods.byNamespace.get(namespace)) {
     budget(stepsFor(pods))
+    steps += stepsFor(pods)
     for (const pointer of changesIn(pods, cluster)?.writes ?? []) seen.add(pointer)
   }
-  return seen.size > 0 ? { writes: [...new Set([...seen].flatMap(generalized))].sort() } : undefined
+  const fields = seen.size > 0 ? { writes: [...new Set([...seen].flatMap(generalized))].sort() } : undefined
+  if (steps > 0) entry.found.set(namespace, [fields, steps])
+  return fields
 }
 
 /** The kinds that podfit cannot read, and that could show what an unfamiliar webhook does in this namespace. */
