@@ -125,5 +125,5 @@ export const multiAttach: Rule = ({ podSet: { pod, wanted }, outcome }, context)
     { type: 'attached', claim: disk.use.name, driver: disk.driver, nodes: sampleOf(cluster.nodes, nodes), canGrow },
   ]
   const paths = [disk.use.path, [...surge.path, 'maxUnavailable']]
-  return [finding('multi-attach', paths, notes, { type: 'edits', template, edits: remedyOf(pod, surge) })]
+  return [finding('multi-attach', paths, notes, { type: 'edits', template, edits: remedyOf(pod, surge), isOwn: true })]
 }
