@@ -48,7 +48,9 @@ export interface BestCase extends Subject, GroupBestCase {
   unschedulable: number
   /** Set if the pods fit alone, but not beside the workload's other pod sets. */
   contention?: Contention
-  /** Where declared pools stand for the cluster: those that a DaemonSet targets, and that cannot take its pod. */
+  /** Where declared pools stand for the cluster: those that a DaemonSet targets. */
+  targetedPools?: readonly Pool[]
+  /** Those of them that cannot take its pod. */
   failingPools?: readonly Pool[]
 }
 
@@ -116,7 +118,9 @@ function inEachPool(bestCase: BestCase, targeted: readonly Pool[]): BestCase {
   const { checks, view } = bestCase
   const failingPools = targeted.filter((pool) => fitsOnPool(checks, pool, view.budget).length === 0)
   const bound = { count: targeted.length - failingPools.length }
-  return { ...bestCase, failingPools, bound, wanted: targeted.length, unschedulable: failingPools.length }
+  const fits = bestCase.fits.filter(({ pool }) => targeted.some(({ title }) => title === pool.title))
+  const counts = { bound, wanted: targeted.length, unschedulable: failingPools.length }
+  return { ...bestCase, ...counts, fits, targetedPools: targeted, failingPools }
 }
 
 export function bestCaseOf(podSet: PodSet, context: EvaluationContext, options: BestCaseOptions = {}): BestCase {

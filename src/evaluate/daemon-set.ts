@@ -3,6 +3,7 @@ import { COMPUTE_TYPE } from '../best-case/providers/fargate.js'
 import { fargateTargets } from '../best-case/providers/fargate-daemons.js'
 import { isEmpty, size, without } from '../cluster/node-set.js'
 import { add, type Edit } from '../kube/edits.js'
+import type { Requirement } from '../kube/objects.js'
 import { termsPath } from '../scheduler/filters/node-affinity.js'
 import { isEmptyTerm } from '../scheduler/node-terms.js'
 import { fieldOf } from '../workload/field-paths.js'
@@ -11,8 +12,7 @@ import { finding, type Finding } from './finding.js'
 import { sampleOf, type Note } from './notes.js'
 
 /** Adds the requirement to every term of the node affinity. An empty term matches no node, and must stay that way. */
-function avoidingFargate(template: PodSetTemplate): Edit[] {
-  const requirement = { key: COMPUTE_TYPE, operator: 'NotIn', values: ['fargate'] }
+export function addedToEveryTerm(template: PodSetTemplate, requirement: Requirement): Edit[] {
   const terms = template.spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms
   const indexes = terms?.flatMap((term, index) => (isEmptyTerm(term) ? [] : index)) ?? [0]
   return indexes.map((index) => add(fieldOf(template, ...termsPath, index, 'matchExpressions'), requirement))
@@ -31,11 +31,8 @@ export function daemonSetFindings(bestCase: BestCase): Finding[] {
     { type: 'fargate', nodes: sampleOf(view.cluster.nodes, nodes) },
   ]
   const paths = [fieldOf(template, 'tolerations'), fieldOf(template, 'affinity')]
-  const own = finding('daemonset-does-not-fit', paths, notes, {
-    type: 'edits',
-    template,
-    edits: avoidingFargate(template),
-  })
+  const edits = addedToEveryTerm(template, { key: COMPUTE_TYPE, operator: 'NotIn', values: ['fargate'] })
+  const own = finding('daemonset-does-not-fit', paths, notes, { type: 'edits', template, edits })
   const count = size(nodes)
   if (unschedulable <= count) return [own]
   const others = { ...pod, targets: without(pod.targets ?? [], nodes) }
