@@ -74,12 +74,20 @@ export type OwnNote =
   | { type: 'misspelt-ignore'; key: string; code: string }
   | { type: 'dry-run' | 'no-worse' | 'over-budget' | 'no-nodes' | 'no-partner' | 'pool-order' | 'until-freed' }
 
+/** For declared pools that stand for the cluster. */
+export type PoolNote =
+  | { type: 'pool-values'; requirement: Requirement; values: Sample }
+  | { type: 'pool-size'; resource: string; amount: number; most: number; pool: string; isLargest: boolean }
+  | { type: 'pool-room'; pool: string; maxNodes: number; room: number }
+  | { type: 'pools-too-small'; pools: Sample }
+
 /** Facts about the cluster, for those who may list its nodes. */
 export type ClusterNote =
   | ClusterQuotaNote
   | ObservedNote
   | ({ type: 'room' } & Count)
   | VolumeNote
+  | PoolNote
   | { type: 'fargate'; nodes: Sample }
   | { type: 'alone'; members: { cause: Cause; nodes: Sample }[] }
   | { type: 'values'; requirement: Requirement; values: { value: string; nodes: Sample }[]; count: number }
@@ -110,6 +118,7 @@ export type ClusterNote =
       wanted: number
       available: number
       nodes: Sample
+      pool?: string
       canGrow: boolean
       afterDaemons: boolean
     }

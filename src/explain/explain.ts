@@ -16,6 +16,7 @@ import { currentView } from '../scheduler/view.js'
 import { isCreated, writtenTemplate } from '../workload/pod.js'
 import { conflictNotes } from './conflict-notes.js'
 import { explainDeadlock } from './deadlock.js'
+import { explainOnPools } from './declared-only.js'
 import { inWrittenTerms } from './dry-run.js'
 import { conflictFixes } from './fixes/conflict.js'
 import { validFix, type Fix, type Trial } from './fixes/trial.js'
@@ -59,13 +60,16 @@ const nothing: Explanation = { notes: [], fixes: [] }
 
 /** Says what would be wrong without the doubt, since that is what the reader will see if the pod stays Pending. */
 function explainDoubt(bestCase: BestCase, wanted: number, trial: Trial): Explanation {
-  const [cause] = bestCase.view.cluster.nodes.size > 0 ? stuckFindings(bestCase, wanted) : []
+  const { nodes, isDeclaredOnly } = bestCase.view.cluster
+  const [cause] = nodes.size > 0 || isDeclaredOnly ? stuckFindings(bestCase, wanted) : []
   if (!cause) return nothing
   const { paths = cause.paths, notes, fixes } = explanationOf(cause, trial)
   return { paths, notes, fixes: fixes.filter(({ edits }) => edits.some(({ op }) => op !== 'remove')).slice(0, 1) }
 }
 
 function explanationOf({ evidence, code }: Finding, trial: Trial): Explanation {
+  const onPools = explainOnPools(evidence, trial)
+  if (onPools) return onPools
   switch (evidence?.type) {
     case undefined:
       return nothing

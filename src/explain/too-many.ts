@@ -2,11 +2,11 @@
 import type { BestCase } from '../best-case/best-case.js'
 import { and, isEmpty, size, slotsOf, without } from '../cluster/node-set.js'
 import { pathOf } from '../evaluate/causes.js'
+import { addedToEveryTerm } from '../evaluate/daemon-set.js'
 import { countNote, sampleOf, type Note } from '../evaluate/notes.js'
-import { add, set, type Edit } from '../kube/edits.js'
+import { set, type Edit } from '../kube/edits.js'
 import { HOSTNAME } from '../kube/labels.js'
 import type { Check } from '../scheduler/check.js'
-import { termsPath } from '../scheduler/filters/node-affinity.js'
 import { place } from '../scheduler/placement.js'
 import { replicasOf } from '../scheduler/pod-set.js'
 import { currentView } from '../scheduler/view.js'
@@ -94,11 +94,7 @@ function exclusion({ pod: { template }, view }: BestCase, slots: number[]): Edit
     operator: 'NotIn',
     values: slots.flatMap((slot) => view.cluster.nodes.labelAt(slot, HOSTNAME) ?? []),
   }
-  const terms = template.spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
-    ?.nodeSelectorTerms ?? [{}]
-  return requirement.values.length > 0
-    ? terms.map((_, index) => add([...template.specPath, ...termsPath, index, 'matchExpressions'], requirement))
-    : []
+  return requirement.values.length > 0 ? addedToEveryTerm(template, requirement) : []
 }
 
 export function explainDaemonSet(bestCase: BestCase, trial: Trial): Explanation {

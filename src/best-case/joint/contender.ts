@@ -36,6 +36,8 @@ export interface Contention {
   available: number
   /** The live nodes that `available` counts. */
   nodes: NodeSet
+  /** Set if `available` is what one node of this pool has. */
+  pool?: string
 }
 
 const hookKeys = ['helm.sh/hook', 'argocd.argoproj.io/hook']

@@ -4,6 +4,7 @@ import type { Doubt } from '../doubt.js'
 import { curingDoubts, doubtsAbout } from '../doubts.js'
 import { contendersOf, type Contender, type Contention, type Member } from './contender.js'
 import { antiAffinityContention, portContention } from './exclusion.js'
+import { poolDaemonContention } from './pool-daemons.js'
 import { roomContention } from './room.js'
 import { searchedContention } from './search.js'
 
@@ -27,7 +28,13 @@ export function withinSteps<T>(members: number, work: (budget: Budget) => T): T 
 
 function contentionAmong(contenders: readonly Contender[]): Contention | undefined {
   if (contenders.length < 2) return undefined
-  for (const bound of [portContention, antiAffinityContention, roomContention, searchedContention]) {
+  for (const bound of [
+    poolDaemonContention,
+    portContention,
+    antiAffinityContention,
+    roomContention,
+    searchedContention,
+  ]) {
     const found = withinSteps(contenders.length, (budget) => bound(contenders, budget))
     if (found) return found
   }

@@ -22,14 +22,14 @@ export function contentionPaths(contention: Contention, { member, checks }: Cont
 
 /** Who competes, for what, and by how much it falls short. */
 export function contentionNotes(contention: Contention): Note[] {
-  const { over, contenders, daemons, wanted, available, nodes } = contention
+  const { over, contenders, daemons, wanted, available, nodes, pool } = contention
   const shareOf = ({ pod, wanted: count }: Contender): number =>
     count * (over.kind === 'resource' ? (pod.requests.get(over.name) ?? 0) : 1)
   const all = [...contenders.toSorted((a, b) => shareOf(b) - shareOf(a)), ...daemons]
   const rivals = all.slice(0, 6).map(({ pod: { workload, template, requests }, wanted: count }) => ({
     title: `${workload.kind} ${workload.namespace}/${workload.name}`,
     podSet: workload.templates.length > 1 ? template.name : undefined,
-    count,
+    count: pool ? 1 : count,
     each: over.kind === 'resource' ? requests.get(over.name) : undefined,
   }))
   const index = everyoneIn(contention)[0]?.view.cluster.nodes
@@ -37,6 +37,6 @@ export function contentionNotes(contention: Contention): Note[] {
   const where = index ? sampleOf(index, nodes) : { names: [], count: 0 }
   return [
     { type: 'rivals', over, rivals, count: all.length },
-    { type: 'shortfall', over, wanted, available, nodes: where, canGrow, afterDaemons: daemons.length > 0 },
+    { type: 'shortfall', over, wanted, available, nodes: where, pool, canGrow, afterDaemons: daemons.length > 0 },
   ]
 }

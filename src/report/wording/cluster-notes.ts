@@ -9,6 +9,7 @@ import { observedWordings } from './observed.js'
 import { ownWordings, type Wordings, type Words } from './own-notes.js'
 import { causeText, listed, named, plural, requirementText, termsText } from './phrases.js'
 import { clusterQuotaWordings } from './quotas.js'
+import { poolWordings } from './pool-notes.js'
 import { holdersText, largestText } from './room.js'
 import { volumeWordings } from './volume-notes.js'
 
@@ -95,6 +96,7 @@ export const clusterWordings: Wordings<ClusterNote> = {
   ...observedWordings,
   room: (count) => ownWordings.count({ ...count, type: 'count' }),
   ...volumeWordings,
+  ...poolWordings,
   fargate: ({ nodes }) =>
     `it targets ${named(nodes)}, with eks.amazonaws.com/compute-type=fargate; a Fargate node runs only the one pod that it was made for`,
   alone,

@@ -33,6 +33,7 @@ export function shortfallText({
   wanted,
   available,
   nodes,
+  pool,
   canGrow,
   afterDaemons,
 }: Note & { type: 'shortfall' }): string {
@@ -40,7 +41,13 @@ export function shortfallText({
     return `in every arrangement of their ${wanted} pods on the matching nodes (${named(nodes)}), at least 1 has no node`
   const figure = (amount: number): string =>
     over.kind === 'resource' && !over.size ? amountOf(over.name, amount) : String(amount)
-  const where = `${named(nodes)}${canGrow ? ', with every node that can be added' : ''}`
+  if (pool && over.kind === 'port') return `both need it on each node of ${pool}`
+  if (pool)
+    return `together they need ${quantityText(over, wanted)} on each node of ${pool}, which has ${figure(available)}`
+  const where =
+    canGrow && nodes.count === 0
+      ? 'all that the pools can add'
+      : `${named(nodes)}${canGrow ? ', with every node that can be added' : ''}`
   const lead = afterDaemons ? "beside the DaemonSets' pods, the others" : 'together they'
   return `${lead} need ${quantityText(over, wanted)}; the matching nodes (${where}) offer ${figure(available)}, which is ${figure(wanted - available)} short`
 }
