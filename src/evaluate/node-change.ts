@@ -1,19 +1,35 @@
+// What a change does to nodes, and which pods then have to leave them.
+import { NODEPOOL } from '../best-case/providers/services.js'
 import type { Cluster } from '../cluster/cluster.js'
 import type { NodeInfo } from '../cluster/node-info.js'
 import { isEmpty } from '../cluster/node-set.js'
+import { HOSTNAME, label } from '../kube/labels.js'
 import type { Labels, Taint } from '../kube/objects.js'
 import { blocks, cordonTaint, secondsToEviction } from '../kube/taints.js'
 import { narrowAll } from '../scheduler/check.js'
 import { selectorChecks } from '../scheduler/filters/node-affinity.js'
 import { currentView, type EvaluationContext } from '../scheduler/view.js'
-import type { StoredPod, StoredWorkload } from '../workload/inventory.js'
+import type { StoredPod } from '../workload/inventory.js'
 import { podOf } from '../workload/pod.js'
+import type { PodSetTemplate, Workload } from '../workload/workload.js'
+import { addNode } from './node-change/add-node.js'
+import { deletePools, type DeletedPools } from './node-change/delete-pool.js'
 
 /** In a removal, an empty effect stands for every effect. */
+export type NodeEdit =
+  { verb: 'taint'; add: Taint[]; remove: Taint[] } | { verb: 'label'; add: Labels; remove: string[] }
+
 export type NodeChange =
-  | { verb: 'taint'; add: Taint[]; remove: Taint[] }
-  | { verb: 'label'; add: Labels; remove: string[] }
+  | NodeEdit
   | { verb: 'cordon' | 'uncordon' | 'drain' | 'delete' }
+  | { verb: 'delete-pool'; pools: DeletedPools }
+  | { verb: 'add-node'; like: NodeInfo }
+
+/** One change, and the nodes that it is made to. For `add-node` these are the new nodes. */
+export interface Step {
+  change: NodeChange
+  nodes: readonly NodeInfo[]
+}
 
 const isSame = (taint: Taint, { key, effect }: Taint): boolean =>
   taint.key === key && (effect === '' || taint.effect === effect)
@@ -24,62 +40,72 @@ function retainted(node: NodeInfo, add: Taint[], remove: Taint[]): NodeInfo {
   return { ...node, taints: [...add.filter(blocks).map((taint) => ({ ...taint, lasting: true })), ...kept] }
 }
 
-function changed(node: NodeInfo, change: NodeChange): NodeInfo {
-  if (change.verb === 'taint') return retainted(node, change.add, change.remove)
-  if (change.verb === 'uncordon') return { ...retainted(node, [], [cordonTaint]), unschedulable: false }
-  if (change.verb !== 'label') return { ...retainted(node, [cordonTaint], []), unschedulable: true }
-  return {
-    ...node,
-    labels: {
-      ...Object.fromEntries(Object.entries(node.labels).filter(([key]) => !change.remove.includes(key))),
-      ...change.add,
-    },
-  }
+export function edited(node: NodeInfo, edit: NodeEdit): NodeInfo {
+  if (edit.verb === 'taint') return retainted(node, edit.add, edit.remove)
+  const kept = Object.entries(node.labels).filter(([key]) => !edit.remove.includes(key))
+  return { ...node, labels: { ...Object.fromEntries(kept), ...edit.add } }
 }
 
-/** The cluster as it would be after the change. */
-export function afterChange(base: Cluster, change: NodeChange, nodes: readonly NodeInfo[]): Cluster {
-  const cluster = base.overlay()
-  const shapes = new Map(
-    nodes.map((node) => [
-      JSON.stringify([{ ...node.labels, 'kubernetes.io/hostname': '' }, node.taints, node.machineOwner]),
-      node,
-    ]),
-  )
-  cluster.formerNodes.push(...[...shapes.values()].slice(0, 20))
+export const cordoned = (node: NodeInfo): NodeInfo => ({ ...retainted(node, [cordonTaint], []), unschedulable: true })
+
+const uncordoned = (node: NodeInfo): NodeInfo => ({ ...retainted(node, [], [cordonTaint]), unschedulable: false })
+
+/** Each of them becomes a pool, which every workload with no room is tried on. */
+const mostFormerNodes = 20
+
+const shapeOf = ({ labels, taints, machineOwner }: NodeInfo): string =>
+  JSON.stringify([{ ...labels, [HOSTNAME]: '' }, taints, machineOwner])
+
+/** A change to a node is no change to its autoscaler's group, which can still make nodes like the unchanged one. */
+export function keepFormerNodes({ formerNodes }: Cluster, nodes: readonly NodeInfo[]): void {
+  const shapes = new Set(formerNodes.map(shapeOf))
   for (const node of nodes) {
-    if (change.verb === 'delete') cluster.remove('Node', `/${node.name}`)
-    else cluster.setNode(changed(node, change))
+    if (formerNodes.length >= mostFormerNodes) return
+    const isFirstChange = !node.added && formerNodes.every(({ name }) => name !== node.name)
+    if (isFirstChange && !node.taints.some(({ lasting }) => lasting) && shapes.size < shapes.add(shapeOf(node)).size)
+      formerNodes.push(node)
   }
-  return cluster
 }
 
-export interface Eviction extends StoredPod {
-  afterSeconds: number
+export function applyStep(cluster: Cluster, { change, nodes }: Step): void {
+  if (change.verb === 'delete-pool') deletePools(cluster, change.pools, nodes)
+  else keepFormerNodes(cluster, nodes)
+  for (const node of nodes) {
+    if (change.verb === 'delete' || change.verb === 'delete-pool') cluster.remove('Node', `/${node.name}`)
+    else if (change.verb === 'add-node') addNode(cluster, node, change.like)
+    else if (change.verb === 'taint' || change.verb === 'label') cluster.setNode(edited(node, change))
+    else cluster.setNode(change.verb === 'uncordon' ? uncordoned(node) : cordoned(node))
+  }
 }
 
-/** The workload's pods that the change removes from the `changed` nodes. `context` is that after the change. */
-export function evictionsOf(
-  { workload, pods }: StoredWorkload,
+/** Whether the change can let a pod onto a node that did not take it before. */
+export const opensNodes = (change: NodeChange): boolean =>
+  change.verb === 'taint' || change.verb === 'label' || change.verb === 'uncordon' || change.verb === 'add-node'
+
+/**
+ * Whether the node's pods leave through the eviction API, which is the only way that a PodDisruptionBudget guards.
+ * Karpenter drains a node of its own when that is deleted. Cluster API and OpenShift drain when a machine is deleted.
+ */
+export function isDrained({ verb }: NodeChange, { labels, machineOwner }: NodeInfo): boolean {
+  if (verb !== 'delete' && verb !== 'delete-pool') return verb === 'drain'
+  return label(labels, NODEPOOL) !== undefined || (verb === 'delete-pool' && machineOwner !== undefined)
+}
+
+/** The seconds until the change removes this pod from its node, or Infinity. `context` is that after the change. */
+export function secondsLeft(
+  { node = '', tolerations }: StoredPod,
+  { definition: { onePodPerNode }, templates }: Workload,
   change: NodeChange,
-  changed: ReadonlySet<string>,
   context: EvaluationContext,
-): Eviction[] {
-  const { onePodPerNode } = workload.definition
-  const { nodes } = context.cluster
+): number {
+  if (change.verb === 'taint') return secondsToEviction(tolerations, change.add)
+  if (change.verb === 'delete' || change.verb === 'delete-pool') return 0
+  if (!onePodPerNode) return change.verb === 'drain' ? 0 : Infinity
   // The controller deletes a DaemonSet's pod from a node that no longer has the labels that it selects.
-  const isSelected = (node: string): boolean =>
-    workload.templates.some((template) => {
-      const pod = podOf(template, context.cluster)
-      return !isEmpty(narrowAll(selectorChecks(pod, currentView(pod, context)), nodes.named([node])))
-    })
-  const secondsLeft = ({ node = '', tolerations }: StoredPod): number => {
-    if (change.verb === 'taint') return secondsToEviction(tolerations, change.add)
-    if (change.verb === 'label') return onePodPerNode && !isSelected(node) ? 0 : Infinity
-    return change.verb === 'delete' || (change.verb === 'drain' && !onePodPerNode) ? 0 : Infinity
+  const isSelected = (template: PodSetTemplate): boolean => {
+    const pod = podOf(template, context.cluster)
+    const checks = selectorChecks(pod, currentView(pod, context, true))
+    return !isEmpty(narrowAll(checks, context.cluster.nodes.named([node])))
   }
-  return pods
-    .filter(({ node = '' }) => changed.has(node))
-    .map((pod) => ({ ...pod, afterSeconds: secondsLeft(pod) }))
-    .filter(({ afterSeconds }) => afterSeconds < Infinity)
+  return change.verb === 'label' && !templates.some(isSelected) ? 0 : Infinity
 }

@@ -4,7 +4,14 @@ import { codesOf, header, wordsOf } from '../support/engine.js'
 import {
   apart,
   autoscalerStatus,
+  beside,
+  bound,
+  expression,
+  HOSTNAME,
+  nodePool,
+  object,
   controlPlane,
+  mounts,
   mutator,
   namespace,
   node,
@@ -171,7 +178,226 @@ describe.concurrent('whatif', () => {
       rehoused: { placed: 1, nodes: ['a', 'b'] },
     })
     expect(wordsOf(result)).toContain('web-0 would leave a after 60 s')
-    expect(codesOf(result)).toContain('eviction-loop')
+    expect(codesOf(result)).toEqual(['eviction-loop'])
+  })
+
+  const whatif = (words, objects, ...more) => ask(objects, 'whatif', ...words.split(' '), ...more)
+  const codes = ({ code, results }) => [
+    code,
+    Object.fromEntries(results.map((each) => [each.name, codesOf(each).join()])),
+  ]
+  const db = [...nodes, ...running('db', ['a'], ssd)]
+
+  test.each([
+    ['drain a', db, [1, { db: 'evicted-without-room' }]],
+    ['taint a x:NoExecute', db, [1, { db: 'evicted-without-room' }]],
+    ['drain a', [...db, autoscalerStatus(['spot', 1, 2])], [0, { db: 'needs-new-node' }]],
+    ['drain a', [...db, mutator('unfamiliar.example.com')], [1, { db: 'evicted-without-room' }]],
+    ['drain a', [...db, autoscalerStatus(['gpu', 0, 2])], [0, { db: 'unseen-nodes' }]],
+    ['drain a', [...nodes, resident('bare', 'a', ssd)], [1, { bare: 'pod-lost' }]],
+    ['cordon a', db, [1, { db: 'nodes-cordoned' }]],
+    ['cordon --all', [...nodes, ...running('web', ['a'])], [1, { web: 'nodes-cordoned' }]],
+    ['taint a x:NoSchedule then cordon b', db, [1, { db: 'untolerated-taint' }]],
+  ])('%s gives one finding, case %#', async (words, objects, expected) =>
+    expect(codes(await whatif(words, objects))).toEqual(expected),
+  )
+
+  test.each(['cordon a', 'drain a'])('%s does not speak of a taint', async (words) => {
+    const { stdout } = await podfit(['whatif', ...words.split(' '), '--cluster', 'cluster.json'], on(db.slice(1)))
+    expect(stdout).toContain('a would be cordoned')
+    expect(stdout).not.toMatch(/taint|tolerat/)
+  })
+
+  test('a replacement is as large as the pod that admission made, and has its tolerations', async () => {
+    const [web] = running('web', ['a'])
+    const made = (spec) => resident('web-0', 'a', { owner: 'Deployment/web', ...spec })
+    const small = [node('a'), node('b', { cpu: '2' }), web, made(big)]
+    expect(effects(await whatif('drain a', small))).toEqual([1, { web: 'stranded waits' }])
+    const tainted = [node('a'), node('b', { taints: ['spot'] }), web, made({ tolerations: [taint('spot')] })]
+    expect((await whatif('drain a', [...tainted, mutator('spot.example.com')])).results[0].whatif.rehoused.placed).toBe(
+      1,
+    )
+  })
+
+  test('a replacement may follow a partner that is placed after it', async () => {
+    const pair = [...running('cache', ['a']), ...running('web', ['a'], { ...big, ...beside('cache') })]
+    expect(effects(await whatif('drain a', [...nodes, ...pair]))).toEqual([
+      0,
+      { cache: 'evicted fits', web: 'evicted fits' },
+    ])
+  })
+
+  test("an autoscaler's last node is promised only once", async () => {
+    const full = [...workers(2), ...running('one', ['worker-1'], big), ...running('two', ['worker-2'], big)]
+    const withMaximum = async (most) =>
+      codes(await whatif('drain --all', [...full, autoscalerStatus(['all', 2, most])]))
+    expect(await withMaximum(4)).toEqual([0, { one: 'needs-new-node', two: 'needs-new-node' }])
+    expect(await withMaximum(3)).toEqual([1, { one: 'needs-new-node', two: 'evicted-without-room' }])
+  })
+
+  describe('budgets', () => {
+    const budget = (spec, name = 'guard') =>
+      object('policy/v1', 'PodDisruptionBudget', name, { spec: { selector: { matchLabels: { app: 'web' } }, ...spec } })
+    const web = (nodeNames, spec) => [...nodes, ...running('web', nodeNames, spec)]
+    const withStatus = (objects, status, ...names) =>
+      objects.map((each) => (names.includes(each.metadata.name) ? { ...each, status } : each))
+    const unready = (objects, ...names) =>
+      withStatus(objects, { phase: 'Running', conditions: [{ type: 'Ready', status: 'False' }] }, ...names)
+    const job = [...nodes, workload('Job', 'web'), resident('web-0', 'a', { owner: 'Job/web' })]
+    const operated = [...nodes, ...['a', 'b'].map((name) => resident(`web-${name}`, name, { owner: 'Broker/web' }))]
+    const pinned = web(['a', 'a', 'a'], ssd)
+
+    test.each([
+      ['one replica that must stay', web(['a']), { minAvailable: 1 }, 0, 1],
+      ['no pod may be unavailable', web(['a', 'b']), { maxUnavailable: 0 }, 0, 1],
+      ['pods leave in turn', web(['a', 'a', 'a']), { maxUnavailable: 1 }, 3, 0],
+      ['minAvailable rounds up', web(['a', 'a', 'a']), { minAvailable: '67%' }, 0, 3],
+      ['minAvailable leaves one', web(['a', 'a', 'a']), { minAvailable: '66%' }, 3, 0],
+      ['maxUnavailable rounds up', web(['a']), { maxUnavailable: '1%' }, 1, 0],
+      ['replacements find no room', pinned, { maxUnavailable: 1 }, 1, 2],
+      ['an autoscaler makes room', [...pinned, autoscalerStatus(['spot', 1, 2])], { maxUnavailable: 1 }, 3, 0],
+      ['a Pending pod uses the budget up', web(['a', undefined]), { maxUnavailable: 1 }, 0, 1],
+      ['an unready pod elsewhere uses it up', unready(web(['a', 'b']), 'web-1'), { maxUnavailable: 1 }, 0, 1],
+      ['an unready pod goes while it is met', unready(web(['a', 'b']), 'web-0'), { minAvailable: 1 }, 1, 0],
+      ['an unready pod stays while it is not', unready(web(['a']), 'web-0'), { minAvailable: 1 }, 0, 1],
+      [
+        'AlwaysAllow',
+        unready(web(['a']), 'web-0'),
+        { minAvailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' },
+        1,
+        0,
+      ],
+      ['a pod that has not started', withStatus(web(['a']), { phase: 'Pending' }, 'web-0'), { minAvailable: 1 }, 1, 0],
+      ['two budgets', [...web(['a', 'b']), budget({ maxUnavailable: 2 }, 'other')], { maxUnavailable: 2 }, 0, 1],
+      ['an empty selector', web(['a']), { minAvailable: 1, selector: {} }, 0, 1],
+      ['no selector', web(['a']), { minAvailable: 1, selector: undefined }, 1, 0],
+      ['a Job has no scale', job, { maxUnavailable: 1 }, 0, 1],
+      ['a Job under a plain number', job, { minAvailable: 0 }, 1, 0],
+      ["an operator's pods", operated, { maxUnavailable: 1 }, 1, 0],
+    ])('%s', async (_, objects, spec, evicted, blocked) => {
+      const { code, results } = await whatif('drain a', [...objects, budget(spec)])
+      expect(results).toMatchObject([{ whatif: { evicted: { length: evicted }, blocked: { length: blocked } } }])
+      expect([code, codesOf(results[0]).join() === 'eviction-blocked']).toEqual([Number(blocked > 0), blocked > 0])
+    })
+
+    const guarded = [...web(['a']), budget({ minAvailable: 1 })]
+
+    test('the finding names the budget', async () => {
+      const [result] = (await whatif('drain a', guarded)).results
+      expect(result.whatif).toMatchObject({
+        effect: 'blocked',
+        blocked: [{ name: 'web-0', node: 'a', budgets: ['guard'] }],
+      })
+      expect(wordsOf(result)).toContain('PodDisruptionBudget guard would keep web-0 on a: it needs 1 ready pod')
+    })
+
+    test("only a drain asks the budget, as Karpenter's does for a deleted node", async () => {
+      for (const words of ['taint a x:NoExecute', 'delete a', 'delete-pool spot'])
+        expect(effects(await whatif(words, guarded))).toEqual([0, { web: 'evicted fits' }])
+      const karpenter = [...guarded, node('a', { labels: { 'karpenter.sh/nodepool': 'spot' } }), nodePool('spot')]
+      for (const words of ['delete a', 'delete-pool spot'])
+        expect(effects(await whatif(words, karpenter))).toEqual([1, { web: 'blocked fits' }])
+    })
+
+    test('it says when a snapshot has no budgets to check', async () => {
+      const noticesWith = async (kinds, words) => {
+        const cwd = scratch({ all: [{ ...header(), kinds }, ...web(['a'])] })
+        return (await podfitJson(['whatif', words, 'a', '--cluster', 'all'], { cwd })).notices.join()
+      }
+      expect(await noticesWith(['Node', 'Pod'], 'drain')).toContain('PodDisruptionBudgets were not checked')
+      expect(await noticesWith(['Node', 'Pod'], 'cordon')).not.toContain('PodDisruptionBudgets')
+      expect(await noticesWith(['Node', 'Pod', 'PodDisruptionBudget'], 'drain')).not.toContain('PodDisruptionBudgets')
+    })
+
+    test('a malformed budget is an error', async () => {
+      const args = ['whatif', 'drain', 'a', '--cluster', 'cluster.json']
+      expect(await podfit(args, on([...web(['a']), budget({ minAvailable: 'half' })]))).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('PodDisruptionBudget guard: spec.minAvailable'),
+      })
+    })
+  })
+
+  describe('pools, new nodes and several changes', () => {
+    const inPool = (key, ...more) => [
+      node('a', { labels: { [key]: 'old', disk: 'ssd' } }),
+      node('b'),
+      ...running('db', ['a'], ssd),
+      ...more,
+    ]
+    const karpenter = inPool('karpenter.sh/nodepool', nodePool('old', { labels: { disk: 'ssd' } }))
+    const eks = inPool(
+      'eks.amazonaws.com/nodegroup',
+      autoscalerStatus(['eks-old-12345678-1234-1234-1234-123456789abc', 1, 5]),
+    )
+    const plain = inPool('pool', autoscalerStatus(['old', 1, 5]))
+
+    test.each([
+      ['a NodePool', karpenter],
+      ['an EKS node group', eks],
+      ['a group with a label of its own', plain],
+    ])('%s replaces deleted nodes, unless it is deleted too', async (_, objects) => {
+      const deleted = await whatif('delete a', objects)
+      expect(codes(deleted)).toEqual([0, { db: 'needs-new-node' }])
+      expect(deleted.notices.join()).toContain('use: delete-pool old')
+      for (const words of ['delete-pool old', 'delete-pool -l disk=ssd', 'drain a then delete-pool old'])
+        expect(codes(await whatif(words, objects)), words).toEqual([1, { db: 'evicted-without-room' }])
+      expect(codes(await whatif('add-node --like a then delete-pool old', objects))).toEqual([
+        0,
+        { db: 'pods-evicted' },
+      ])
+    })
+
+    test('a declared pool is deleted, and another takes its pods', async () => {
+      const pools = (...names) => ({ nodePools: names.map((name) => ({ name, labels: { disk: 'ssd', team: name } })) })
+      const run = async (config) => {
+        const cwd = scratch({ all: [header(), ...inPool('team')], config })
+        return codes(
+          await podfitJson(['whatif', 'delete-pool', 'old', '--cluster', 'all', '--config', 'config'], { cwd }),
+        )
+      }
+      expect(await run(pools('old'))).toEqual([1, { db: 'evicted-without-room' }])
+      expect(await run(pools('old', 'new'))).toEqual([0, { db: 'needs-new-node' }])
+    })
+
+    const daemon = (cpu) => workload('DaemonSet', 'agent', { requests: { cpu }, nodeSelector: { pool: 'new' } })
+    const one = [node('a', { labels: { pool: 'old' } }), ...running('web', ['a'], big)]
+    const byPool = [one[0], ...running('web', ['a'], { nodeSelector: { pool: 'old' } })]
+    const local = [one[0], ...bound('data', expression(HOSTNAME, 'In', 'a')), ...running('web', ['a'], mounts('data'))]
+
+    test.each([
+      ['add-node --like a then drain a', one, [0, { web: 'evicted fits' }]],
+      ['drain a then add-node --like a', one, [0, { web: 'evicted fits' }]],
+      ['add-node --like a then drain -l pool=old', one, [0, { web: 'evicted fits' }]],
+      ['add-node --like a team=x:NoSchedule then drain a', one, [1, { web: 'stranded stuck' }]],
+      ['add-node --like a pool=new then drain a', [...one, daemon('1')], [0, { web: 'evicted fits' }]],
+      ['add-node --like a pool=new then drain a', [...one, daemon('2')], [1, { web: 'stranded stuck' }]],
+      ['add-node --like a then drain a', local, [1, { web: 'stranded stuck' }]],
+      ['add-node --like a then delete-pool old', byPool, [1, { web: 'stranded stuck' }]],
+      ['add-node --like a pool=new then drain a', byPool, [1, { web: 'stranded stuck' }]],
+      [
+        'add-node --like a --count 2',
+        [one[0], ...running('web', ['a', undefined, undefined], big)],
+        [0, { web: 'freed fits' }],
+      ],
+      [
+        'add-node --like a then drain a',
+        [...one, ...running('first', [undefined], big)],
+        [1, { web: 'stranded waits', first: 'freed fits' }],
+      ],
+      ['drain worker-1 then drain worker-3', three, [1, { one: 'stranded waits' }]],
+      ['drain worker-1 then uncordon worker-1 then drain worker-3', three, [0, { one: 'evicted fits' }]],
+      ['cordon -l pool=spot then uncordon --all', db, [0, {}]],
+    ])('%s, case %#', async (words, objects, expected) =>
+      expect(effects(await whatif(words, objects))).toEqual(expected),
+    )
+
+    test('a group whose nodes cannot be told is an error', async () => {
+      const args = ['whatif', 'delete-pool', 'asg-1', '--cluster', 'cluster.json']
+      const cwd = on([...db, autoscalerStatus(['asg-1', 1, 3])])
+      expect(await podfit(args, cwd)).toMatchObject({ code: 2, stderr: expect.stringContaining('add -l SELECTOR') })
+      expect(codes(await podfitJson([...args, '-l', 'disk'], cwd))).toEqual([1, { db: 'evicted-without-room' }])
+    })
   })
 
   test.each([
@@ -181,6 +407,13 @@ describe.concurrent('whatif', () => {
     [['drain'], 'choose the nodes in one way'],
     [['taint', 'worker-1', 'a=b'], 'needs an effect'],
     [['label', 'worker-1'], 'give a label'],
+    [['drain', 'worker-1', 'then'], 'name one of these changes'],
+    [['delete', 'worker-1', 'then', 'drain', 'worker-1'], 'there is no node named worker-1'],
+    [['delete-pool', 'spot'], 'there is no pool named spot'],
+    [['delete-pool'], 'needs the name of a pool'],
+    [['add-node', 'worker-1'], 'name it with --like NODE'],
+    [['add-node', '--like', 'worker-1', '--count', '5001'], 'from 1 to 5000'],
+    [['drain', 'worker-1', '--count', '2'], 'are for add-node'],
     [['drian', 'worker-1'], 'the nearest is drain'],
   ])('%j is an error', async (args, words) => {
     expect(await podfit(['whatif', ...args, '--cluster', 'cluster.json'], on(three))).toEqual({
