@@ -55,10 +55,15 @@ It reads the live cluster, unless you give --cluster with a file from podfit sna
   },
   whatif: {
     summary: 'Predict which pods a change to nodes would leave without a node. Nothing is changed.',
-    operands: 'CHANGE (NODE... | -l SELECTOR | --all)',
+    operands: 'CHANGE (NODE... | -l SELECTOR | --all) [then CHANGE ...]',
     details: `CHANGE is taint, label, cordon, uncordon, drain or delete, written as for kubectl.
+It can also be delete-pool POOL..., or add-node --like NODE [--count N] with any labels and taints that differ.
 Give --live, or give --cluster with a file from podfit snapshot --full.`,
-    examples: ['podfit whatif drain -l pool=spot --live', 'podfit whatif taint worker-1 team=a:NoExecute --live'],
+    examples: [
+      'podfit whatif drain -l pool=spot --live',
+      'podfit whatif taint worker-1 team=a:NoExecute --live',
+      'podfit whatif add-node --like old-1 --count 3 pool=new then delete-pool old --live',
+    ],
     options: whatifOptions,
     load: () => import('./whatif.js'),
   },

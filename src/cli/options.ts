@@ -67,6 +67,8 @@ const pasted = flag('This has no effect. It is accepted so that you can paste a 
 export const whatifOptions = {
   selector: { ...text('SELECTOR', 'Choose the nodes that match this label selector.'), short: 'l' },
   all: flag('Choose every node.'),
+  like: text('NODE', 'For add-node, copy this node.'),
+  count: text('N', 'For add-node, add this many nodes instead of one.'),
   ...reportOptions,
   overwrite: pasted,
   force: pasted,

@@ -25,6 +25,8 @@ export interface NodeInfo {
   /** `Kind/namespace/name` of the Cluster API or OpenShift object that made its machine. */
   machineOwner?: string
   declaredFeatures?: readonly string[]
+  /** `whatif` added it. */
+  added?: boolean
 }
 
 const OPENSHIFT_MACHINE = 'machine.openshift.io/machine'

@@ -55,6 +55,10 @@ export class PodIndex {
     return this.pods.keys()
   }
 
+  get(key: string): ExistingPods | undefined {
+    return this.pods.get(key)?.group
+  }
+
   upsert(key: string, facts: PodInfo, nodeName: string): void {
     const id = facts === this.last?.facts ? this.last.id : idOf(facts)
     this.last = { facts, id }

@@ -61,6 +61,8 @@ export const codes = {
   'invalid-manifest': error('would be refused by the API server'),
   'pod-lost': error('would be deleted, and no controller would create it again'),
   'evicted-without-room': error('would have pods evicted, and no node has room for them'),
+  'eviction-blocked': error('would hold up the drain: a PodDisruptionBudget refuses the eviction of its pods'),
+  'nodes-cordoned': stuck('every node that it could use would be cordoned', 'add a node for it first'),
   'pods-evicted': warning('would have pods evicted'),
   'next-rollout-deadlock': warning(
     'would hang in its next rolling update: no new pod fits beside the old ones',

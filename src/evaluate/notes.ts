@@ -10,6 +10,7 @@ import type { NotSimulated } from '../workload/not-simulated.js'
 import type { VolumeNote } from './claims.js'
 import type { ObservedNote } from './observed/notes.js'
 import type { ClusterQuotaNote, OwnQuotaNote } from './quota/notes.js'
+import type { Refusal } from './node-change/disruption-budgets.js'
 import type { Scaler } from './release/scalers.js'
 import type { SystemPlaces } from './rules/operating-system.js'
 
@@ -133,6 +134,7 @@ export type ClusterNote =
   | { type: 'systems'; stated: string | undefined; systems: SystemPlaces[] }
   | { type: 'namespace-selector'; selector: readonly Requirement[] }
   | { type: 'evicted'; pods: Sample; nodes: Sample; after: number }
+  | { type: 'budget'; refusal: Refusal; pods: Sample; nodes: Sample }
   | { type: 'rescheduled'; placed: number; evicted: number; nodes: Sample }
 
 export type Note = OwnNote | ClusterNote

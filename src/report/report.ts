@@ -51,6 +51,7 @@ export interface ReportedResult {
     before: Verdict
     effect: Impact['effect']
     evicted: { name: string; node?: string; afterSeconds: number }[]
+    blocked: { name: string; node?: string; budgets: string[] }[]
     rehoused?: { placed: number; nodes: string[] }
   }
   findings: ReportedFinding[]
@@ -106,10 +107,11 @@ export interface CommandOutput {
   wouldDeny?: Report['wouldDeny']
 }
 
-const whatifOf = ({ before, effect, evicted, replacements }: Impact): ReportedResult['whatif'] => ({
+const whatifOf = ({ before, effect, evicted, blocked, replacements }: Impact): ReportedResult['whatif'] => ({
   before,
   effect,
   evicted: evicted.map(({ name, node, afterSeconds }) => ({ name, node, afterSeconds })),
+  blocked: blocked.map(({ name, node, budgets }) => ({ name, node, budgets })),
   rehoused: replacements && { placed: replacements.placed, nodes: replacements.nodes },
 })
 

@@ -2,6 +2,7 @@ import { applyEdits, type Edit } from '../kube/edits.js'
 import type { WorkloadKind } from '../kube/kinds.js'
 import { noLabels, type Selector } from '../kube/labels.js'
 import {
+  controllerOf,
   namespaceOf,
   type KubeObject,
   type Labels,
@@ -131,6 +132,10 @@ export interface Workload {
 
 /** Whether the object is a pod that has passed mutating admission, so that nothing more can change it. */
 export const isMutated = ({ definition, admitted }: Workload): boolean => admitted && definition.isPod === true
+
+/** Whether it is a pod that no controller would make again. */
+export const isBarePod = ({ definition, object }: Workload): boolean =>
+  definition.isPod === true && !controllerOf(object)
 
 /** Adds the template to the pod set, in place. */
 export function lookUp(podSet: PodSetSpec, object: KubeObject): Omit<PodSetTemplate, 'workload'> {

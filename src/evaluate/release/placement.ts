@@ -4,7 +4,7 @@ import { withinSteps } from '../../best-case/joint/prove.js'
 import type { Cluster } from '../../cluster/cluster.js'
 import type { FreeAmounts } from '../../cluster/free-resources.js'
 import { lowestBit, size, type NodeSet } from '../../cluster/node-set.js'
-import type { ExistingPods, PodInfo } from '../../cluster/pod-info.js'
+import type { ExistingPods } from '../../cluster/pod-info.js'
 import type { Budget } from '../../kube/budget.js'
 import { MultiMap } from '../../kube/multimap.js'
 import { LabelIndex } from '../../scheduler/label-index.js'
@@ -12,6 +12,7 @@ import { place } from '../../scheduler/placement.js'
 import { podSetOf } from '../../scheduler/pod-set.js'
 import { currentView, freeAfter, type View } from '../../scheduler/view.js'
 import { podOf, type Pod } from '../../workload/pod.js'
+import { placedInfoOf } from '../placed-pod.js'
 
 export interface Placeable extends Member {
   /** The nodes that its labels and tolerations allow. */
@@ -46,17 +47,6 @@ function interacting(members: readonly Placeable[], budget: Budget): Set<Placeab
   for (const key of users.keys()) if (users.count(key) > 1) for (const member of users.get(key)) found.add(member)
   return found
 }
-
-const infoOf = ({ namespace, labels, priority, requests, hostPorts, disks, claims, antiAffinity }: Pod): PodInfo => ({
-  ...{ namespace, labels, priority, requests, hostPorts, disks, antiAffinity },
-  claims: claims.filter(({ perPod }) => !perPod).map(({ name }) => name),
-  owners: [],
-  daemonSet: undefined,
-  serviceAccount: '',
-  terminating: false,
-  nominated: false,
-  selection: '',
-})
 
 /** One try at placing the members, one after another. */
 class Attempt {
@@ -102,7 +92,7 @@ class Attempt {
     const { placed, bySlot } = place(podSet, { ...currentView(pod, context, true), ...this.shared })
     this.budget(10)
     if (placed < podSet.wanted) return false
-    const info = this.indexed.has(member) ? infoOf(pod) : undefined
+    const info = this.indexed.has(member) ? placedInfoOf(pod) : undefined
     for (const [slot, count] of bySlot) {
       for (const [name, amount] of pod.requests) this.shared.free(name).add(slot, -amount * count)
       for (let replica = 0; info && replica < count; replica++) {

@@ -4,6 +4,7 @@ import type { Taint } from '../../kube/objects.js'
 import { cordonTaint, formatTaint } from '../../kube/taints.js'
 import { yamlText } from '../../kube/yaml-text.js'
 import type { Cause } from '../../scheduler/check.js'
+import { budgetWords } from './budget.js'
 import { shortfallText } from './contention.js'
 import { observedWordings } from './observed.js'
 import { ownWordings, type Wordings, type Words } from './own-notes.js'
@@ -36,6 +37,14 @@ function values({ requirement, values: some, count }: Of<'values'>): string {
   return `no node has ${requirementText(requirement)}; ${each.join(', ')}${count > some.length ? `, and it has ${plural(count - some.length, 'more value')}` : ''}`
 }
 
+function tainted({ taints: all, nodes, passing }: Of<'tainted'>): string {
+  // A cordon is temporary, except in `whatif`, which adds it as a taint.
+  const taints = passing ? all : all.filter(({ key }) => key !== cordonTaint.key)
+  if (taints.length === 0) return `${named(nodes)} would be cordoned`
+  const temporary = passing ? `, which ${taints.length > 1 ? 'are' : 'is'} temporary` : ''
+  return `${named(nodes)} ${verb(nodes, 'has', 'have')} ${taintsText(taints)}${temporary}`
+}
+
 function nearToleration({ toleration, taint, differs }: Of<'near-toleration'>): string {
   const misses = differs.map(
     (field) =>
@@ -56,7 +65,7 @@ function limitText(cause: Cause): string {
 function skew({ key, maxSkew, smallest, tainted }: Of<'skew'>): string {
   if (!smallest)
     return `${key} has fewer domains than minDomains, so maxSkew limits each domain to ${plural(maxSkew, 'pod')}`
-  const why = tainted ? '; it is tainted, and counts because nodeTaintsPolicy is not Honor' : ''
+  const why = tainted ? '; it is tainted or cordoned, and counts because nodeTaintsPolicy is not Honor' : ''
   return `${key}=${smallest.domain} can hold ${plural(smallest.count, 'pod')}, so maxSkew ${maxSkew} limits every other domain to ${smallest.count + maxSkew}${why}`
 }
 
@@ -102,11 +111,7 @@ export const clusterWordings: Wordings<ClusterNote> = {
   alone,
   values,
   near: ({ what, typed, known }) => `${typed} is similar to the ${what} ${known}`,
-  tainted: ({ taints, nodes, passing }) =>
-    // A cordon is temporary, except in `whatif`.
-    !passing && taints.every(({ key }) => key === cordonTaint.key)
-      ? `${named(nodes)} would be cordoned`
-      : `${named(nodes)} ${verb(nodes, 'has', 'have')} ${taintsText(taints)}${passing ? `, which ${taints.length > 1 ? 'are' : 'is'} temporary` : ''}`,
+  tainted,
   cordoned: ({ nodes }) => `${named(nodes)} ${verb(nodes, 'is', 'are')} cordoned`,
   'near-toleration': nearToleration,
   largest: largestText,
@@ -138,6 +143,7 @@ export const clusterWordings: Wordings<ClusterNote> = {
     `the namespace adds ${listed(selector.map(requirementText))} to each pod's nodeSelector`,
   evicted: ({ pods, nodes, after }) =>
     `${named(pods)} would leave ${named(nodes)}${after > 0 ? ` after ${after} s` : ''}`,
+  budget: budgetWords,
   rescheduled: ({ placed, evicted, nodes }) => {
     const where = nodes.count > 0 ? `; they could go to ${named(nodes)}` : ''
     return `${placed} of ${plural(evicted, 'replacement')} would get a node, beside those of the other workloads${where}`
