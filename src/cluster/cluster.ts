@@ -213,7 +213,7 @@ export class Cluster {
     const nodeName = nodeNameOf(pod)
     if (nodeName === undefined) this.remove('Pod', key)
     else this.setPod(key, podInfoOf(pod, this.features), nodeName)
-    this.pendingPods.upsert(key, pod)
+    this.pendingPods.upsert(key, pod, this.features)
     this.markAutoscaler(key, nodeName !== undefined && isAutoscaler(pod) && namespaceOf(pod))
   }
 

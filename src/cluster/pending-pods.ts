@@ -1,3 +1,4 @@
+import type { Features } from '../kube/features.js'
 import { MultiMap } from '../kube/multimap.js'
 import type { PodObject } from '../kube/objects.js'
 import { nodeNameOf, podInfoOf, type PodInfo } from './pod-info.js'
@@ -14,10 +15,10 @@ export class PendingPods {
   }
 
   /** Forgets a pod that has a node, or has ended. */
-  upsert(key: string, pod: PodObject): void {
+  upsert(key: string, pod: PodObject, features: Features): void {
     this.remove(key)
     if (nodeNameOf(pod) !== undefined || (pod.status?.phase ?? 'Pending') !== 'Pending') return
-    const { namespace, owners, requests, terminating, specText } = podInfoOf(pod)
+    const { namespace, owners, requests, terminating, specText } = podInfoOf(pod, features)
     const pending = { namespace, owners, requests, terminating, specText }
     this.pods.set(key, pending)
     this.byNamespace.set(namespace, pending, true)
