@@ -12,3 +12,13 @@ test('a short seeded run agrees with the real scheduler and controllers', async 
   )
   expect(code).toBe(0)
 })
+
+test('a short seeded run agrees with the real API server on quotas', async () => {
+  const { code, stdout, stderr } = await run(
+    process.execPath,
+    ['test/differential/main.js', '--pods', '0', '--workloads', '0', '--quotas', '100', '--seed', '42'],
+    { cwd: root },
+  )
+  expect(stdout + stderr).toMatch(/a missing request\n.*for all\n.*for none\n.*for some\n +0 {2}disagreements\n$/)
+  expect(code).toBe(0)
+})

@@ -106,3 +106,29 @@ export const compareReleases = (round, engine) =>
       tags: ['releases', `releases that ${pending > 0 ? 'were ' : ''}${outcome}: ${verdict}`],
     }
   })
+
+/** How many replicas podfit says that the quotas let in. */
+function quotaCount({ findings, replicas }) {
+  if (findings.some(({ code }) => code === 'quota-needs-resources')) return 0
+  const room = findings.find(({ code }) => code === 'quota-exceeded')?.notes[0]
+  return room ? Number(/for (\d+) of/.exec(room)?.[1] ?? 0) : replicas.wanted
+}
+
+/** The count must be the same before the workload has pods and after, and for quotas that have counted nothing yet. */
+export const compareQuotas = ({ cluster, cases }, { lint }) =>
+  cases.map(({ name, object, before, after, created, refusal = '' }) => {
+    const [, why] = /(exceeded|failed) quota/.exec(refusal) ?? []
+    if (refusal && !why)
+      return { name, faults: [], tags: ['quota cases that the API server refused for another reason'] }
+    const uncounted = before.map((each) => (each.kind === 'ResourceQuota' ? { ...each, status: undefined } : each))
+    const faults = Object.entries({ before, uncounted, after }).flatMap(([when, objects]) => {
+      const [got] = lint([object], [...cluster, ...objects]).results
+      const lacks = got.findings.some(({ code }) => code === 'quota-needs-resources')
+      return [
+        ...differs(`${when}: pods created`, quotaCount(got), created),
+        ...(why === 'failed' ? differs(`${when}: a missing request`, lacks, true) : []),
+      ]
+    })
+    const outcome = { exceeded: created > 0 ? 'room for some' : 'room for none', failed: 'a missing request' }
+    return { name, faults, tags: ['quotas', `quotas: ${outcome[why] ?? 'room for all'}`] }
+  })

@@ -1,4 +1,4 @@
-// npm run differential -- [--pods N] [--workloads N] [--releases N] [--seed N] [--only-stuck] [--record FILE]
+// npm run differential -- [--pods N] [--workloads N] [--releases N] [--quotas N] [--seed N] [--only-stuck] [--record FILE]
 // Compares podfit with the Kubernetes in K8S_BIN. --only-stuck counts nothing but a wrong `stuck`, for versions whose
 // wording differs. A round with a disagreement is saved, and its path printed.
 import { writeFileSync } from 'node:fs'
@@ -8,8 +8,9 @@ import { parseArgs } from 'node:util'
 import { gzipSync } from 'node:zlib'
 import { evaluate } from '../../scripts/evaluate.js'
 import { program, run } from '../support/processes.js'
-import { comparePods, compareReleases, compareWorkloads, engineSource } from './compare.js'
+import { comparePods, compareQuotas, compareReleases, compareWorkloads, engineSource } from './compare.js'
 import { probePods } from './probe-pods.js'
+import { probeQuotas } from './probe-quotas.js'
 import { probeReleases } from './probe-releases.js'
 import { probeWorkloads } from './probe-workloads.js'
 
@@ -19,6 +20,7 @@ const { values } = parseArgs({
     pods: number(2000),
     workloads: number(40),
     releases: number(0),
+    quotas: number(0),
     seed: number(Date.now() % 1e9),
     'only-stuck': { type: 'boolean' },
     record: { type: 'string' },
@@ -29,7 +31,7 @@ const version = (await run(program('kube-scheduler'), ['--version'])).stdout.tri
 console.log(`${version}, seed ${values.seed}`)
 
 const counts = {}
-const recorded = { version, pods: [], workloads: [], releases: [] }
+const recorded = { version, pods: [], workloads: [], releases: [], quotas: [] }
 let disagreements = 0
 
 function* seedsUntil(tag) {
@@ -40,6 +42,7 @@ const suites = [
   ['pods', probePods, comparePods, values.record ? 50 : 200],
   ['workloads', probeWorkloads, compareWorkloads, 10],
   ['releases', probeReleases, compareReleases, 10],
+  ['quotas', probeQuotas, compareQuotas, 50],
 ]
 for (const [tag, probe, compare, perRound] of suites.filter(([name]) => Number(values[name]) > 0)) {
   for await (const round of probe(seedsUntil(tag), perRound)) {

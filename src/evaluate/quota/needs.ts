@@ -1,5 +1,6 @@
 // What a workload needs of its namespace's quotas once all its pods exist.
 import type { Cluster } from '../../cluster/cluster.js'
+import { nameOf } from '../../kube/objects.js'
 import { ownerKey } from '../../kube/owners.js'
 import { podSetOf, type PodSet } from '../../scheduler/pod-set.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
@@ -30,13 +31,20 @@ function newClaimCharges(claims: readonly ClaimUse[], namespace: string, cluster
   )
 }
 
+/** The claim of an ephemeral volume is named after its pod. This is how many of the workload's pods have all theirs. */
+function podsWithClaims(pod: Pod, volumes: readonly string[], account: QuotaAccount, cluster: Cluster): number {
+  if (volumes.length === 0) return 0
+  const names = cluster.list('PersistentVolumeClaim', pod.namespace).map(nameOf)
+  const own = names.filter((name) => name.startsWith(`${pod.workload.name}-`))
+  const counts = volumes.map((volume) => own.filter((name) => name.endsWith(`-${volume}`)).length)
+  return Math.min(account.podsOf(pod.owner), ...counts)
+}
+
 export function needsOf({ pod, groups }: PodSet, account: QuotaAccount, { cluster }: EvaluationContext): Need[] {
   const charge = podCharge(newQuotaPod(pod, cluster))
-  const ephemeral = new Set(
-    pod.template.spec.volumes?.flatMap(({ name = '', ephemeral }) => (ephemeral ? `${pod.workload.name}-${name}` : [])),
-  )
-  // The claim of an ephemeral volume is named after its pod. A pod that exists has one, which the quota has counted.
-  let existing = ephemeral.size > 0 ? account.podsOf(pod.owner) : 0
+  const volumes = pod.template.spec.volumes?.flatMap(({ name = '', ephemeral }) => (ephemeral ? name : [])) ?? []
+  const ephemeral = new Set(volumes.map((volume) => `${pod.workload.name}-${volume}`))
+  let existing = podsWithClaims(pod, volumes, account, cluster)
   const needOf = (count: number, claims: readonly ClaimUse[]): Need | [] =>
     count > 0 ? { pod, count, charges: [charge, ...newClaimCharges(claims, pod.namespace, cluster)] } : []
   return groups.flatMap(({ count, claims }) => {
