@@ -41,9 +41,19 @@ const heads = [
   /^\[?[\w.[\]]+: (Invalid value|Required value|Forbidden|Not found|Duplicate value|Unsupported value|Too long)/,
 ]
 
-/** How a controller starts its message, and then how the API server names the object that it refused. */
-const opening =
-  /^(Error creating: |create (Pod|Claim) [\w.-]+( for Pod [\w.-]+)? in StatefulSet [\w.-]+ failed error: |Failed to create new replica set "[\w.-]+": |failed to create pod: )?([\w.]+ "[\w.-]*" is (forbidden|invalid): )?/i
+/** How a controller starts its message. */
+const controllers = [
+  'Error creating( job)?: ',
+  'create (Pod|Claim) [\\w.-]+( for Pod [\\w.-]+)? in StatefulSet [\\w.-]+ failed error: ',
+  'Failed to create new replica set "[\\w.-]+": ',
+  'failed to create pod: ',
+]
+
+/** The last part is how the API server names the object that it refused. */
+const opening = new RegExp(
+  `^(\\(combined from similar events\\): )?(${controllers.join('|')})?([\\w.]+ "[\\w.-]*" is (forbidden|invalid): )?`,
+  'i',
+)
 
 /** A webhook, a policy or a validation error may quote any field of the pod, such as a password in a variable. */
 export function withoutSecrets(message: unknown): string | undefined {

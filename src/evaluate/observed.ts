@@ -21,7 +21,8 @@ function withPendingPods(evaluation: Evaluation, stored: StoredWorkload, context
   if (!pod || (summary.verdict !== 'fits' && pod.summary.verdict !== 'stuck')) return evaluation
   const { verdict, diagnosis, doubts } = pod.summary
   const kept = summary.verdict === 'fits' ? findings : []
-  return { ...evaluation, summary: { ...summary, verdict, diagnosis, doubts }, findings: [...pod.findings, ...kept] }
+  const added = pod.findings.filter(({ code }) => !kept.some((each) => each.code === code))
+  return { ...evaluation, summary: { ...summary, verdict, diagnosis, doubts }, findings: [...added, ...kept] }
 }
 
 function withMissingPods(evaluation: Evaluation, stored: StoredWorkload, { cluster }: EvaluationContext): Evaluation {

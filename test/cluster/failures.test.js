@@ -4,6 +4,7 @@ import { withoutSecrets } from '../../src/cluster/failures.ts'
 const forbidden = 'Error creating: pods "web-1" is forbidden: '
 
 test.each([
+  `(combined from similar events): ${forbidden}no PriorityClass with name high was found`,
   `${forbidden}exceeded quota: team, requested: pods=1, used: pods=2, limited: pods=2`,
   'pods "web-1" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostNetwork=true)',
   `${forbidden}unable to validate against any security context constraint: [provider "anyuid": Forbidden]`,

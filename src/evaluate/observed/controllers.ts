@@ -10,7 +10,7 @@ import { toWorkload, type Workload } from '../../workload/workload.js'
 import type { Note } from '../notes.js'
 
 interface Controller extends KubeObject {
-  status?: { conditions?: Condition[]; startTime?: string } & Partial<
+  status?: { conditions?: Condition[]; startTime?: string; lastScheduleTime?: string } & Partial<
     Record<
       | 'observedGeneration'
       | 'replicas'
@@ -26,14 +26,15 @@ interface Controller extends KubeObject {
   >
 }
 
+const timeOf = ({ lastTimestamp = '' }: FailureEvent): string => lastTimestamp
+
 /** The latest Event of each object. A Deployment's ReplicaSets are not in a snapshot, so their Events also go by its name. */
 const latestEvents = derived(['Event'], (cluster) => {
-  const latest = new Map<string, string>()
-  const timeOf = ({ lastTimestamp = '' }: FailureEvent): string => lastTimestamp
+  const latest = new Map<string, FailureEvent>()
   for (const event of cluster.list('Event').sort((a, b) => timeOf(a).localeCompare(timeOf(b)))) {
-    const [{ involvedObject: { kind = '', name = '' } = {}, message = '' }, namespace] = [event, namespaceOf(event)]
-    latest.set(ownerKey(kind, namespace, name), message)
-    if (kind === 'ReplicaSet') latest.set(ownerKey('Deployment', namespace, name.replace(/-[^-]*$/, '')), message)
+    const [{ kind = '', name = '' }, namespace] = [event.involvedObject ?? {}, namespaceOf(event)]
+    latest.set(ownerKey(kind, namespace, name), event)
+    if (kind === 'ReplicaSet') latest.set(ownerKey('Deployment', namespace, name.replace(/-[^-]*$/, '')), event)
   }
   return latest
 })
@@ -43,10 +44,10 @@ export function conditionOf(object: Controller, type: string): Condition | undef
   return Array.isArray(conditions) ? conditions.find((each) => each.type === type) : undefined
 }
 
-/** Undefined for an object that no controller has looked at, as in a file that was written by hand. */
-function countsOf({ kind, object, templates }: Workload): { made: number; wanted: number } | undefined {
+/** Both are 0 for an object that no controller has looked at, as in a file that was written by hand. */
+function countsOf({ kind, object, templates }: Workload): { made: number; wanted: number } {
   const { status = {} }: Controller = object
-  if ((kind === 'Job' ? status.startTime : status.observedGeneration) === undefined) return undefined
+  if ((kind === 'Job' ? status.startTime : status.observedGeneration) === undefined) return { made: 0, wanted: 0 }
   return kind === 'DaemonSet'
     ? {
         made: status.currentNumberScheduled ?? status.desiredNumberScheduled ?? 0,
@@ -69,35 +70,42 @@ function refusalIn(object: KubeObject): Condition | undefined {
   return progress?.reason === 'ReplicaSetCreateError' ? progress : undefined
 }
 
-/** An Event stays for an hour after its cause is gone, so it counts only while pods are missing. */
+const eventOf = ({ kind, namespace, name }: Workload, cluster: Cluster): FailureEvent | undefined =>
+  latestEvents(cluster).get(ownerKey(kind, namespace, name))
+
+/** An Event stays for an hour after its cause is gone, so it counts only while the status shows the failure too. */
+function reasonOf(workload: Workload, isShort: boolean, cluster: Cluster): string | undefined {
+  const { kind, object } = workload
+  const [event, refusal] = [eventOf(workload, cluster), refusalIn(object)]
+  // A condition keeps the message of the first failure, while an Event has that of the latest.
+  if (refusal?.type === 'ReplicaFailure' && event) return event.message
+  if (refusal) return refusal.message ?? refusal.reason
+  if (!event || kind === 'Deployment' || kind.startsWith('Replica')) return undefined
+  // A CronJob records the time of a run only once it has made the Job.
+  const { status: { lastScheduleTime = '' } = {} }: Controller = object
+  const isCurrent = kind === 'CronJob' ? timeOf(event) > lastScheduleTime : isShort || isSurging(workload)
+  return isCurrent ? event.message : undefined
+}
+
 function notesOn(workload: Workload, cluster: Cluster): Note[] {
   const { kind, namespace, name, object, idle, templates } = workload
-  if (idle || object.metadata?.deletionTimestamp || kind === 'CronJob') return []
+  if (idle || object.metadata?.deletionTimestamp) return []
   const { status = {} }: Controller = object
-  const [controller, event] = [`${kind} ${name}`, latestEvents(cluster).get(ownerKey(kind, namespace, name))]
-  const [counts, refusal] = [countsOf(workload), refusalIn(object)]
-  const isShort = counts !== undefined && counts.made < counts.wanted
-  const waitsForReady = templates[0]?.ordered === true && (status.availableReplicas ?? 0) < (counts?.made ?? 0)
-  const hasConditions = kind === 'Deployment' || kind.startsWith('Replica')
-  const isEventCurrent = !hasConditions && !waitsForReady && (isShort || isSurging(workload))
-  // A condition keeps the message of the first failure, while an Event has that of the latest.
-  const message = refusal
-    ? ((refusal.type === 'ReplicaFailure' ? event : undefined) ?? refusal.message ?? refusal.reason ?? '')
-    : isEventCurrent
-      ? event
-      : undefined
+  const [controller, { made, wanted }] = [`${kind} ${name}`, countsOf(workload)]
+  const waitsForReady = templates[0]?.ordered === true && (status.availableReplicas ?? 0) < made
+  const missing: Note[] = made < wanted ? [{ type: 'missing-pods', controller, made, wanted, waitsForReady }] : []
+  if (waitsForReady) return missing
+  const message = reasonOf(workload, made < wanted, cluster)
+  if (message !== undefined) return [...missing, { type: 'controller-says', controller, message }]
   // A Job that has run pods also has too few while it waits to try again.
-  const isBetweenPods = kind === 'Job' && Boolean(status.active ?? status.failed ?? status.succeeded)
-  if (message === undefined && (!isShort || isBetweenPods)) return []
-  const notes: Note[] = isShort ? [{ type: 'missing-pods', controller, ...counts, waitsForReady }] : []
-  if (message !== undefined) return [...notes, { type: 'controller-says', controller, message }]
-  return waitsForReady ? notes : [...notes, { type: 'no-reason', kind, name, namespace }]
+  const isBetweenPods = [status.active, status.failed, status.succeeded].some(Boolean)
+  return made >= wanted || isBetweenPods ? [] : [...missing, { type: 'no-reason', kind, name, namespace }]
 }
 
 /** An operator that makes its pods itself has no status that podfit can read, but it may record the same Event. */
 function operatorNotes({ workload, pods, controllers }: StoredWorkload, wanted: number, cluster: Cluster): Note[] {
-  const { kind, namespace, name, definition } = workload
-  const message = latestEvents(cluster).get(ownerKey(kind, namespace, name))
+  const { kind, name, definition } = workload
+  const { message } = eventOf(workload, cluster) ?? {}
   if (!definition.custom || controllers || message === undefined || pods.length >= wanted) return []
   const controller = `${kind} ${name}`
   return [
