@@ -127,6 +127,7 @@ const masks: Record<Kind, Mask> = {
   CronJob: {
     metadata: metadataMask,
     spec: { suspend: true, jobTemplate: { metadata: fields('labels'), spec: jobSpec } },
+    status: fields('lastScheduleTime'),
   },
   Job: {
     metadata: metadataMask,
