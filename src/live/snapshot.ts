@@ -30,6 +30,10 @@ const isRevision = (kind: Kind, object: KubeObject): boolean =>
 const isOnlyInFull = (kind: Kind): boolean =>
   isWorkloadKind(kind) || ['ControllerRevision', 'VolumeAttachment', 'PodDisruptionBudget', 'Event'].includes(kind)
 
+/** So do the claims that are made from a template. */
+const isOfOnePod = (kind: Kind, object: KubeObject): boolean =>
+  kind === 'ResourceClaim' && controllerOf(object)?.kind === 'Pod'
+
 /** A revision stays an object until it is known to be needed. */
 type Entry = [key: string, document: string | KubeObject]
 
@@ -93,6 +97,7 @@ export async function takeSnapshot(
   for (const kind of allKinds.filter((each) => full || !isOnlyInFull(each))) {
     const entries: Entry[] = []
     const outcome = await readKind(api, kind, (object) => {
+      if (!full && isOfOnePod(kind, object)) return
       evidence.add(kind, object)
       // Without the pods, nothing would tell how much of a quota's count is a workload's own.
       if (kind === 'ResourceQuota' && !full) Object.assign(object, { status: undefined })
