@@ -9,7 +9,7 @@ import type { CustomKind } from '../workload/custom/custom-kind.js'
 import type { Inventory } from '../workload/inventory.js'
 import { statusOf, type Api, type Call } from './api.js'
 import { discover, serverVersion } from './discovery.js'
-import { list } from './list.js'
+import { list, narrow } from './list.js'
 
 export type Outcome = 'read' | 'absent' | 'forbidden'
 
@@ -18,11 +18,11 @@ export async function readKind(
   api: Api,
   kind: Kind,
   each: (object: KubeObject) => void,
-  call?: Call,
+  { namespace, ...call }: Call & { namespace?: string } = {},
 ): Promise<Outcome> {
   try {
     const collection = await discover(api, resourceOf(kind))
-    if (collection) await list(api, collection, each, call)
+    if (collection) await list(api, narrow(collection, { namespace }), each, call)
     return collection ? 'read' : 'absent'
   } catch (error) {
     if (statusOf(error) === 403 && kind !== 'Node') return 'forbidden'
@@ -57,24 +57,42 @@ export async function readCustomKinds(
   return unlisted.sort()
 }
 
+async function readKindInto(
+  api: Api,
+  cluster: Cluster,
+  kind: Kind,
+  { inventory, namespace }: { inventory?: Inventory; namespace?: string },
+): Promise<void> {
+  const add = (object: KubeObject): void => {
+    try {
+      cluster.apply(kind, object)
+      if (isWorkloadKind(kind)) inventory?.add(kind, trim(kind, object))
+    } catch {
+      cluster.incompleteKinds.set(kind, 'malformed')
+    }
+  }
+  const outcome = await readKind(api, kind, add, { namespace })
+  cluster.markServed(kind, outcome !== 'absent')
+  if (outcome === 'forbidden') cluster.incompleteKinds.set(kind, outcome)
+}
+
+/** For kinds whose objects in other namespaces do not matter. */
+export async function readNamespaceInto(
+  api: Api,
+  cluster: Cluster,
+  kinds: readonly Kind[],
+  namespace: string,
+): Promise<void> {
+  await Promise.all(kinds.map((kind) => readKindInto(api, cluster, kind, { namespace })))
+}
+
 export async function readInto(
   api: Api,
   cluster: Cluster,
   kinds: readonly Kind[],
   inventory?: Inventory,
 ): Promise<void> {
-  const read = async (kind: Kind): Promise<void> => {
-    const outcome = await readKind(api, kind, (object) => {
-      try {
-        cluster.apply(kind, object)
-        if (isWorkloadKind(kind)) inventory?.add(kind, trim(kind, object))
-      } catch {
-        cluster.incompleteKinds.set(kind, 'malformed')
-      }
-    })
-    cluster.markServed(kind, outcome !== 'absent')
-    if (outcome === 'forbidden') cluster.incompleteKinds.set(kind, outcome)
-  }
+  const read = (kind: Kind): Promise<void> => readKindInto(api, cluster, kind, { inventory })
   // Nodes go in first, as from a snapshot, so that both name the same few nodes in a finding.
   if (kinds.includes('Node')) {
     await read('Node')

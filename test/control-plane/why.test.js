@@ -121,6 +121,17 @@ test.each([
   })
 })
 
+test('an admin and a tenant both learn why a controller creates no pod', async () => {
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' }
+  await plane.create(o.namespace('strict', { labels }))
+  await plane.create(o.workload('StatefulSet', 'lax', {}, { namespace: 'strict' }))
+  for (const env of [plane.env, await tenantOf(plane, 'strict')]) {
+    const report = () => podfitJson(['why', 'sts/lax', '-n', 'strict'], { env })
+    await until('the reason', async () => JSON.stringify(await report()).includes('violates PodSecurity'), 30_000, 500)
+    expect(brief(await report())).toEqual([0, 'StatefulSet waits pods-not-created'])
+  }
+})
+
 describe('a user who may not list nodes', () => {
   test("gets the scheduler's message where there is no Event", async () => {
     const report = await podfitJson(['why', 'crowded'], { env: tenant })

@@ -33,5 +33,5 @@ export async function tenantOf(plane, namespace) {
       subjects: [{ kind: 'User', name: 'tenant' }],
     }),
   )
-  return { KUBECONFIG: plane.kubeconfigFor('tenant', { token: plane.token, as: 'tenant' }) }
+  return { KUBECONFIG: plane.kubeconfigFor(`tenant-${namespace}`, { token: plane.token, as: 'tenant' }) }
 }

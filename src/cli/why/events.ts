@@ -1,7 +1,9 @@
 // `why` for a user who may not list nodes: what the server has recorded.
+import { Cluster } from '../../cluster/cluster.js'
 import { codes } from '../../config/codes.js'
 import type { Config } from '../../config/schema.js'
 import type { Note } from '../../evaluate/notes.js'
+import { hasReason, missingPodNotes } from '../../evaluate/observed/controllers.js'
 import type { ExplainedFinding, Result } from '../../explain/explain.js'
 import { controllerOf, nameOf, namespaceOf, type KubeObject, type PodObject } from '../../kube/objects.js'
 import { unschedulableCondition } from '../../kube/unschedulable.js'
@@ -9,10 +11,12 @@ import type { Api } from '../../live/api.js'
 import { listEvents, type PodfitEvent } from '../../live/events.js'
 import { list } from '../../live/list.js'
 import { collectionIn, podResource } from '../../live/objects.js'
+import { readNamespaceInto } from '../../live/read.js'
 import { actionOf, isFailure } from '../../policy/decide.js'
 import { readEventMessage } from '../../report/event.js'
 import { plain } from '../../report/plain.js'
 import type { CommandOutput } from '../../report/report.js'
+import type { StoredWorkload } from '../../workload/inventory.js'
 import { workloadsAmong } from '../../workload/owner-chain.js'
 import { toWorkload } from '../../workload/workload.js'
 import { podNotices, storedOf } from './judge.js'
@@ -64,30 +68,42 @@ function withoutEvent(pods: readonly PodObject[]): ExplainedFinding[] {
   return [{ code: 'incomplete-view', severity: 'warning', paths: [], notes, fixes: [] }]
 }
 
+/** A controller that cannot create its pods says why in its own status, or in an Event. */
+async function missingPods(api: Api, stored: readonly StoredWorkload[], config: Config): Promise<ExplainedFinding[]> {
+  const [cluster, code] = [new Cluster(config), 'pods-not-created' as const]
+  const severity = config.rules[code] ?? codes[code].severity
+  if (!stored[0] || severity === 'off') return []
+  await readNamespaceInto(api, cluster, ['Event'], stored[0].workload.namespace)
+  const wanted = ({ workload }: StoredWorkload): number => workload.templates.reduce((sum, { count }) => sum + count, 0)
+  return stored
+    .map((each) => missingPodNotes(each, wanted(each), cluster))
+    .flatMap((notes) => (hasReason(notes) ? { code, severity, paths: [], notes, fixes: [] } : []))
+}
+
 export async function reportEvents(api: Api, subject: Subject, config: Config, strict = false): Promise<CommandOutput> {
-  const { target } = subject
-  // This refuses an object that is no workload and controls none.
-  storedOf(subject, config)
+  const [{ target }, stored] = [subject, storedOf(subject, config)]
   const pods = subject.pending.map(({ pod }) => pod)
   const events = pods.length > 0 ? await listEvents(api, namespaceOf(target)).catch(cannot('list nodes or events')) : []
   let own = eventsAbout(pods, events)
   if (own.length === 0 && events.length > 0 && isCorePod(target) && unschedulableCondition(target))
     own = eventsAbout(await siblingsOf(api, target), events)
   const recorded = findingsIn(own, config)
-  const findings = recorded.length > 0 ? recorded : withoutEvent(pods)
+  const refused = await missingPods(api, stored, config)
+  const findings = [...(recorded.length > 0 ? recorded : withoutEvent(pods)), ...refused]
+  const verdict = recorded.length > 0 ? 'stuck' : pods.length === 0 && refused.length > 0 ? 'waits' : 'unknown'
   const [workload = toWorkload(target.kind ?? '', target, true, { podSets: () => [] })] = workloadsAmong(
     [target],
     config,
   )
   const fails = findings.some((each) => isFailure(each, strict))
   const result: Result = {
-    summary: { workload, verdict: recorded.length > 0 ? 'stuck' : 'unknown', doubts: [] },
+    summary: { workload, verdict, doubts: [] },
     action: actionOf(findings.length, fails, 'enforce'),
     findings,
   }
   const notice =
     pods.length > 0
       ? `you may not list nodes, so this comes from the Events in ${namespaceOf(target)}; anyone who may create Events there can write one`
-      : 'you may not list nodes, so podfit can only see that no pod of this object waits for a node'
+      : 'you may not list nodes, so podfit has only looked for pods with no node, and found none'
   return { results: [result], errors: [], notices: [...podNotices(subject), plain(notice)] }
 }

@@ -1,9 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { keyOf } from '../../cluster/cluster.js'
 import { trim } from '../../cluster/trim.js'
 import type { Evaluation } from '../../evaluate/evaluation.js'
+import { evaluateObserved } from '../../evaluate/observed.js'
 import { evaluatePending } from '../../evaluate/pending.js'
-import { evaluateStored } from '../../evaluate/stored.js'
 import { InputError } from '../../files/sources.js'
 import { unlimited } from '../../kube/budget.js'
 import { nameOf, namespaceOf, type KubeObject, type PodObject } from '../../kube/objects.js'
@@ -13,9 +12,6 @@ import { Inventory, type StoredWorkload } from '../../workload/inventory.js'
 import { workloadKindOf } from '../../workload/kinds.js'
 import { workloadsAmong } from '../../workload/owner-chain.js'
 import { identityOf, isCorePod, type Subject } from './subject.js'
-
-/** Of one workload's Pending pods, this many different ones are judged. */
-const mostPods = 10
 
 export const titleOf = (object: KubeObject): string => `${object.kind ?? ''} ${namespaceOf(object)}/${nameOf(object)}`
 
@@ -37,24 +33,16 @@ export function storedOf({ target, family, others }: Subject, config: KindsConfi
   return stored
 }
 
-/** A workload's template may fit while its pods do not, since they were made earlier or admission changed them. */
+/** As in an audit. A Pending pod is also judged with its owner, which shows whether it is a replica too many. */
 export function evaluateSubject(subject: Subject, stored: readonly StoredWorkload[], cluster: Cluster): Evaluation[] {
   const context = { cluster, budget: unlimited }
-  const evaluatePod = ({ pod, owners }: Subject['pending'][number]): Evaluation[] => {
-    // The model holds a nominated pod on its node, where it would be in its own way.
-    if (pod.status?.nominatedNodeName) cluster.remove('Pod', keyOf('Pod', pod))
-    const [workload, ...above] = workloadsAmong([pod, ...owners], cluster.config)
-    return workload ? [evaluatePending(workload, above, context)] : []
-  }
-  if (isCorePod(subject.target) && subject.pending[0]) return evaluatePod(subject.pending[0])
   return stored.map((each) => {
-    const own = evaluateStored(each, context)
-    if (own.summary.verdict === 'stuck') return own
+    const observed = evaluateObserved(each, context)
     const names = new Set(each.pods.map(({ name }) => name))
-    const pods = subject.pending.filter(({ pod }) => names.has(nameOf(pod)))
-    const distinct = new Map(pods.map((one) => [JSON.stringify(trim('Pod', { spec: one.pod.spec } as PodObject)), one]))
-    const real = [...distinct.values()].slice(0, mostPods).flatMap(evaluatePod)
-    return real.find(({ summary }) => summary.verdict === 'stuck') ?? own
+    const waiting = subject.pending.find(({ pod }) => names.has(nameOf(pod)) && !pod.status?.nominatedNodeName)
+    const [pod, ...owners] = waiting ? workloadsAmong([waiting.pod, ...waiting.owners], cluster.config) : []
+    const real = pod && observed.summary.verdict !== 'stuck' ? evaluatePending(pod, owners, context) : undefined
+    return real?.summary.verdict === 'stuck' ? real : observed
   })
 }
 

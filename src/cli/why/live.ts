@@ -2,14 +2,14 @@
 import { isAutoscaler } from '../../cluster/autoscaler-status.js'
 import { Cluster, keyOf } from '../../cluster/cluster.js'
 import { templateKinds } from '../../cluster/template-index.js'
-import type { Code } from '../../config/codes.js'
+import { codes, type Code } from '../../config/codes.js'
 import type { Config } from '../../config/schema.js'
 import type { Evaluation } from '../../evaluate/evaluation.js'
-import { kindOf, modelKinds, volumeKinds, type Kind } from '../../kube/kinds.js'
+import { advisoryKinds, kindOf, modelKinds, volumeKinds, type Kind } from '../../kube/kinds.js'
 import { namespaceOf, type KubeObject, type PodObject } from '../../kube/objects.js'
 import { statusOf, type Api } from '../../live/api.js'
 import { metadataOnly } from '../../live/list.js'
-import { readInto, readKind } from '../../live/read.js'
+import { readInto, readKind, readNamespaceInto } from '../../live/read.js'
 import { usesClaims } from '../../workload/claims.js'
 import type { StoredWorkload } from '../../workload/inventory.js'
 import { workloadsAmong } from '../../workload/owner-chain.js'
@@ -38,7 +38,8 @@ function evaluateWithout(
   for (const kind of unread) partial.incompleteKinds.set(kind, 'stale')
   const evaluations = evaluateSubject(subject, stored, partial)
   const isProved = ({ summary, findings }: Evaluation): boolean =>
-    summary.verdict === 'stuck' && findings.every(({ code }) => needNoPods.includes(code))
+    summary.verdict === 'stuck' &&
+    findings.every(({ code }) => needNoPods.includes(code) || codes[code].severity === 'warning')
   return evaluations.every(isProved) ? evaluations : undefined
 }
 
@@ -67,11 +68,11 @@ export async function evaluateLive(
   ]
   const hasClaims = workloads.some(({ templates }) => templates.some(usesClaims))
   const large: Kind[] = ['Pod', ...templateKinds, ...(hasClaims ? volumeKinds : [])]
-  await readInto(
-    api,
-    cluster,
-    modelKinds.filter((kind) => !large.includes(kind) && !volumeKinds.includes(kind)),
-  )
+  const small = modelKinds.filter((kind) => ![large, volumeKinds, advisoryKinds].some((all) => all.includes(kind)))
+  await Promise.all([
+    readInto(api, cluster, small),
+    readNamespaceInto(api, cluster, advisoryKinds, namespaceOf(subject.target)),
+  ])
   // The workload's own pods and revisions show what admission does to it.
   for (const object of subject.family) {
     const kind = kindOf(object)
