@@ -1,22 +1,25 @@
 // The linter, as the command and the library both run it.
 import type { Evaluation } from './evaluate/evaluation.js'
-import { evaluateRelease } from './evaluate/release.js'
-import { skippedOf } from './evaluate/release/inventory.js'
+import { evaluateRelease, withClusterScoped, type ClusterState } from './evaluate/release.js'
+import { skippedOf, totalsOf } from './evaluate/release/inventory.js'
 import { Together } from './evaluate/release/together.js'
+import { withUnseenValues } from './evaluate/unseen-values.js'
 import { explain, type ExplainOptions, type Result } from './explain/explain.js'
 import type { Loaded } from './files/cluster-files.js'
-import type { Manifests } from './files/manifests.js'
+import { errorAt, placeOf, type FileError } from './files/documents.js'
+import type { LintInput, ReleaseInput } from './files/manifests.js'
 import { decide } from './policy/decide.js'
 import { ignoreReason } from './policy/exemptions.js'
 import { noticesOn, repeatedNotice } from './report/notices.js'
-import type { CommandOutput } from './report/report.js'
+import { plain } from './report/plain.js'
+import type { CommandOutput, LocatedResult } from './report/report.js'
 import type { EvaluationContext } from './scheduler/view.js'
 
 export interface LintSettings extends ExplainOptions {
   /** For objects that name none. */
   namespace?: string
   strict?: boolean
-  /** The name of the release in the report. */
+  /** The name of the plain files' release in the report. */
   release?: string
 }
 
@@ -26,33 +29,72 @@ export function resultOf(evaluation: Evaluation, settings: LintSettings): Result
   return explain(evaluation, decide(evaluation, { rules, mode: 'enforce', strict: settings.strict }), settings)
 }
 
-export function lintManifests(
-  manifests: Manifests,
-  loaded: Loaded,
+type DryRuns = EvaluationContext['dryRuns']
+
+/** What one release of the input is evaluated against. */
+export const sharedState = <T extends ClusterState>({ releases }: LintInput, loaded: T): T =>
+  releases.length > 1
+    ? {
+        ...loaded,
+        cluster: withClusterScoped(
+          loaded.cluster,
+          releases.flatMap(({ documents }) => documents),
+        ),
+      }
+    : loaded
+
+function lintRelease(
+  { name, documents }: ReleaseInput,
+  state: ClusterState,
   settings: LintSettings,
-  dryRuns?: EvaluationContext['dryRuns'],
+  dryRuns: DryRuns,
 ): CommandOutput {
-  const [results, errors] = [[] as CommandOutput['results'], [...manifests.errors]]
-  const together = new Together((workload) => ignoreReason(workload) !== undefined)
-  for (const [document, evaluation] of evaluateRelease(manifests.documents, loaded, settings.namespace, dryRuns)) {
+  const [results, errors] = [[] as LocatedResult[], [] as FileError[]]
+  const together = new Together((workload) => ignoreReason(workload, 'release-does-not-fit') !== undefined)
+  for (const [document, evaluation] of evaluateRelease(documents, state, settings.namespace, dryRuns)) {
     if (evaluation instanceof Error) {
-      const message = `${document.object.kind ?? ''}: ${evaluation.message}`
-      errors.push({ file: document.file, line: document.locate([]).line, message })
+      errors.push(errorAt(placeOf(document, []), `${document.object.kind ?? ''}: ${evaluation.message}`))
     } else {
       together.add(evaluation)
-      results.push(Object.assign(resultOf(evaluation, settings), { document }))
+      results.push(Object.assign(resultOf(evaluation, settings), { document, release: name }))
     }
   }
   const { verdict, findings, repeated } = together.evaluate()
   const joint = findings.map((each) => {
     const { document } = results.find(({ summary }) => summary.workload === each.summary.workload) ?? {}
-    return { ...resultOf(each, settings), document, workloads: each.workloads }
+    const evaluation = document?.unseenValues ? withUnseenValues(each, document.unseenValues) : each
+    return { ...resultOf(evaluation, settings), document, release: name, workloads: each.workloads }
   })
-  const releases = results.length > 0 ? [{ name: settings.release ?? 'input', verdict, results: joint }] : []
+  const isUnproven = verdict === 'stuck' && ![...results, ...joint].some(({ summary }) => summary.verdict === 'stuck')
+  const release = {
+    name: name ?? settings.release ?? 'input',
+    verdict: isUnproven ? 'unknown' : verdict,
+    results: joint,
+  } as const
   const judged = new Set(results.map(({ document }) => document))
-  const skipped = skippedOf(manifests.documents.filter((each) => !judged.has(each)).map(({ object }) => object))
-  const notices = noticesOn(loaded, results)
-  if (results.length === 0 && errors.length === 0) notices.push('the input holds no workload, so nothing was checked')
-  if (repeated) notices.push(repeatedNotice(repeated))
-  return { results, releases, skipped, errors, notices }
+  const skipped = skippedOf(documents.filter((each) => !judged.has(each)).map(({ object }) => object))
+  const notices = repeated ? [repeatedNotice(repeated, name)] : []
+  return { results, releases: results.length > 0 ? [release] : [], skipped, errors, notices }
+}
+
+export const combined = (outputs: readonly CommandOutput[]): CommandOutput => ({
+  results: outputs.flatMap(({ results }) => results),
+  releases: outputs.flatMap(({ releases = [] }) => releases),
+  skipped: totalsOf(outputs.flatMap(({ skipped = [] }) => skipped)),
+  errors: outputs.flatMap(({ errors }) => errors),
+  notices: outputs.flatMap(({ notices }) => notices),
+})
+
+export function lintInput(
+  input: LintInput,
+  loaded: Loaded & ClusterState,
+  settings: LintSettings,
+  dryRuns?: DryRuns,
+): CommandOutput {
+  const state = sharedState(input, loaded)
+  const output = combined(input.releases.map((release) => lintRelease(release, state, settings, dryRuns)))
+  const errors = [...input.errors, ...output.errors]
+  const notices = [...noticesOn(loaded, output.results), ...input.notices.map(plain), ...output.notices]
+  if (output.results.length + errors.length === 0) notices.push('the input holds no workload, so nothing was checked')
+  return { ...output, errors, notices }
 }

@@ -1,17 +1,20 @@
 // lint --live --dry-run-pods
+import type { Cluster } from '../cluster/cluster.js'
 import { hasSettleableDoubt, probesFor, type Probe } from '../evaluate/dry-run.js'
 import { admissionChanges } from '../evaluate/dry-run-input.js'
 import { evaluateCreate, type Evaluation } from '../evaluate/evaluation.js'
-import { evaluateRelease } from '../evaluate/release.js'
+import { evaluateRelease, type ClusterState } from '../evaluate/release.js'
+import { cached } from '../files/cached.js'
 import type { Loaded } from '../files/cluster-files.js'
-import type { Manifests } from '../files/manifests.js'
+import type { LintInput } from '../files/manifests.js'
 import type { PodSpec } from '../kube/objects.js'
-import { lintManifests, type LintSettings } from '../lint.js'
+import { lintInput, sharedState, type LintSettings } from '../lint.js'
 import type { Api } from '../live/api.js'
 import { podProber } from '../live/dry-run.js'
 import { decide } from '../policy/decide.js'
 import { clip, plain } from '../report/plain.js'
 import type { CommandOutput } from '../report/report.js'
+import type { EvaluationContext } from '../scheduler/view.js'
 import type { DryRun } from '../workload/dry-run-template.js'
 
 const timeoutMs = 10_000
@@ -27,17 +30,20 @@ function probesOf({ summary, context }: Evaluation): Probe[] | undefined {
 
 export async function lintWithDryRuns(
   api: Api,
-  manifests: Manifests,
-  loaded: Loaded,
+  input: LintInput,
+  loaded: Loaded & ClusterState,
   settings: LintSettings,
 ): Promise<CommandOutput> {
   const { cluster } = loaded
   const [probe, dryRuns, notices] = [podProber(api), new Map<PodSpec, DryRun>(), [] as string[]]
-  const evaluations = [...evaluateRelease(manifests.documents, loaded, settings.namespace)].flatMap(([, each]) =>
-    each instanceof Error ? [] : each,
-  )
-  const objects = manifests.documents.map(({ object }) => object)
-  const isChanged = admissionChanges(objects, cluster, evaluations[0]?.context.cluster ?? cluster)
+  const state = sharedState(input, loaded)
+  const evaluations = input.releases
+    .flatMap(({ documents }) => [...evaluateRelease(documents, state, settings.namespace)])
+    .flatMap(([, each]) => (each instanceof Error ? [] : each))
+  const objects = input.releases.flatMap(({ documents }) => documents.map(({ object }) => object))
+  const changes = new Map<Cluster, (namespace: string) => boolean>()
+  const isChanged = (namespace: string, { cluster: after }: EvaluationContext): boolean =>
+    cached(changes, after, () => admissionChanges(objects, cluster, after))(namespace)
   // With a YAML alias, two workloads can share the spec by which a dry run is looked up.
   const uses = new Map<PodSpec, number>()
   for (const { spec } of evaluations.flatMap(({ summary }) => summary.workload.templates))
@@ -46,7 +52,7 @@ export async function lintWithDryRuns(
     const probes = probesOf(evaluation)?.filter(({ template }) => uses.get(template.spec) === 1)
     if (!probes) continue
     const { kind, namespace, name } = evaluation.summary.workload
-    const result = isChanged(namespace)
+    const result = isChanged(namespace, evaluation.context)
       ? { message: 'the input adds or changes its namespace, or a policy or class that admission reads' }
       : probes.length === 0
         ? { message: 'admission may treat its real pods differently, or change the objects that they are made from' }
@@ -54,6 +60,6 @@ export async function lintWithDryRuns(
     if ('dryRuns' in result) for (const [spec, dryRun] of result.dryRuns) dryRuns.set(spec, dryRun)
     else notices.push(plain(clip(`no dry run for ${kind} ${namespace}/${name}: ${result.message}`, 600)))
   }
-  const output = lintManifests(manifests, loaded, settings, dryRuns)
+  const output = lintInput(input, loaded, settings, dryRuns)
   return { ...output, notices: [...output.notices, ...notices] }
 }

@@ -1,85 +1,67 @@
-import { Cluster } from '../cluster/cluster.js'
-import type { Config } from '../config/schema.js'
-import { intendedKind } from '../evaluate/manifest.js'
-import { readClusterFiles } from '../files/cluster-files.js'
-import { readConfig } from '../files/config-file.js'
-import { readManifests, type Manifests } from '../files/manifests.js'
-import { InputError } from '../files/sources.js'
-import { modelKinds, volumeKinds, type Kind } from '../kube/kinds.js'
-import { lintManifests } from '../lint.js'
+import { formatError } from '../files/cluster-files.js'
+import type { Source } from '../files/documents.js'
+import { readReleases } from '../files/input.js'
+import { typeOf } from '../files/paths.js'
+import { InputError, limits, readSource } from '../files/sources.js'
+import { variablesFrom } from '../files/variables.js'
+import { combined, lintInput } from '../lint.js'
+import { plain } from '../report/plain.js'
 import type { CommandOutput } from '../report/report.js'
-import { usesClaims } from '../workload/claims.js'
-import { shapeErrors } from '../workload/kinds.js'
-import { toWorkload, type Workload } from '../workload/workload.js'
-import { checkSource, settingsOf, type lintOptions, type Values } from './options.js'
+import type { ReadInput } from './lint-live.js'
+import { settingsOf } from './options.js'
 import { printer } from './output.js'
-
-type LintValues = Values<typeof lintOptions>
-
-const workloadsIn = ({ documents }: Manifests, config: Config): Workload[] =>
-  documents.flatMap(({ object }) => {
-    const kind = intendedKind(object, config)
-    return kind && shapeErrors(kind, object).length === 0 ? toWorkload(kind, object, false) : []
-  })
-
-/** The kinds that decide whether these workloads fit now, and the rest, which matter only if one does not. */
-function kindsFor(workloads: readonly Workload[]): [first: Kind[], rest: Kind[]] {
-  const templates = workloads.flatMap((each) => each.templates)
-  const first: Kind[] = ['Node', 'Pod', 'Namespace', 'LimitRange', 'ResourceQuota', 'PriorityClass']
-  // A template that is in another object is not known yet, and may need any of these.
-  const refers = workloads.some(({ definition, object }) => definition.reference?.(object))
-  if (refers) first.push('Deployment')
-  if (refers || templates.some(({ spec }) => spec.runtimeClassName)) first.push('RuntimeClass')
-  if (refers || templates.some(usesClaims)) first.push(...volumeKinds)
-  return [first, modelKinds.filter((kind) => !first.includes(kind) && !volumeKinds.includes(kind))]
-}
-
-async function lintLive(manifests: Manifests, config: Config, values: LintValues): Promise<CommandOutput> {
-  const [{ Api }, { readInto }, { readApplied }] = await Promise.all([
-    import('../live/api.js'),
-    import('../live/read.js'),
-    import('../live/applied.js'),
-  ])
-  const api = await Api.connect(values)
-  const cluster = new Cluster(config)
-  const settings = { ...settingsOf(values), namespace: values.namespace ?? api.namespace }
-  const workloads = workloadsIn(manifests, config)
-  const [first, rest] = kindsFor(workloads)
-  const [applied] = await Promise.all([readApplied(api, workloads, config), readInto(api, cluster, first)])
-  const loaded = { cluster, applied }
-  const found = lintManifests(manifests, loaded, settings)
-  const fitsTogether = found.releases?.every(({ verdict }) => verdict === 'fits')
-  if (
-    fitsTogether &&
-    found.results.every(({ summary, findings }) => summary.verdict === 'fits' && findings.length === 0)
-  )
-    return found
-  await readInto(api, cluster, rest)
-  if (!values['dry-run-pods']) return lintManifests(manifests, loaded, settings)
-  const { lintWithDryRuns } = await import('./dry-run.js')
-  return lintWithDryRuns(api, manifests, loaded, settings)
-}
+import { planOf, type Job, type LintValues } from './targets.js'
 
 export async function run(values: LintValues, positionals: string[]): Promise<number> {
-  if (values['dry-run-pods'] && !values.live)
-    throw new InputError('--dry-run-pods needs --live, because only an API server can answer a dry run')
-  checkSource(values)
   const print = printer(values)
-  if (positionals.length === 0 && process.stdin.isTTY)
-    throw new InputError('name the files or folders to lint, or pipe manifests in')
-  const paths = positionals.length > 0 ? positionals : ['-']
-  if (paths.includes('-') && values.cluster?.includes('-'))
-    throw new InputError('standard input cannot hold both the manifests and the cluster')
-  const config = await readConfig(values.config)
-  const loaded = values.cluster && (await readClusterFiles(values.cluster, config))
-  const manifests = await readManifests(
-    paths,
-    [...(values.cluster ?? []), values.config ?? ''],
+  const { jobs, isFromTargets, exclude, skipped } = await planOf(values, positionals)
+  if (values['dry-run-pods'] && jobs.every(({ load }) => load))
+    throw new InputError('--dry-run-pods needs --live, because only an API server can answer a dry run')
+  let piped: Promise<Source> | undefined
+  const stdin = (): Promise<Source> => (piped ??= readSource('-', limits.manifest))
+
+  async function lintJob(job: Job): Promise<CommandOutput> {
+    const { paths, config, namespace, values: files = [] } = job
+    const missing = files.find((file) => typeOf(file) !== 'file')
+    if (missing !== undefined) throw new InputError(`${missing}: there is no such values file`)
+    const given = { config, namespace, values: files, variables: variablesFrom(job.vars), isTarget: isFromTargets }
+    const read: ReadInput = (options) => readReleases(paths, { ...given, skipped, exclude, stdin, ...options })
+    if (!job.load) return (await import('./lint-live.js')).lintLive(read, job, values)
+    const loaded = await job.load()
     // A template is compared whole with that of a running workload.
-    !loaded || Boolean(loaded.applied?.size),
-    config,
-  )
-  return print(
-    loaded ? lintManifests(manifests, loaded, settingsOf(values)) : await lintLive(manifests, config, values),
-  )
+    const input = await read({
+      keepsAll: Boolean(loaded.applied?.size),
+      kubeVersion: () => Promise.resolve(loaded.version),
+    })
+    return lintInput(input, loaded, { ...settingsOf(values), namespace })
+  }
+
+  const outputs: CommandOutput[] = []
+  // Only one cluster is in memory while it is read. The renders of each run in parallel.
+  for (const job of jobs)
+    outputs.push(job.target === undefined ? await lintJob(job) : await asTarget(job.target, lintJob(job)))
+  const inputs = jobs.map(({ target, paths }) => ({ target, paths }))
+  return print({ ...withoutRepeats(combined(outputs)), inputs, allTargets: isFromTargets && !values.target })
 }
+
+/** A cluster that cannot be read ends its own target, and the others are still judged. */
+async function asTarget(target: string, linting: Promise<CommandOutput>): Promise<CommandOutput> {
+  try {
+    const output = await linting
+    return {
+      ...output,
+      results: output.results.map((each) => ({ ...each, target })),
+      releases: output.releases?.map((each) => ({ ...each, target })),
+      notices: output.notices.map((notice) => `${plain(target)}: ${notice}`),
+    }
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+    return { results: [], errors: [{ message: `${target} was not checked: ${error.message}` }], notices: [] }
+  }
+}
+
+/** A file that several targets share has the same errors in each. */
+const withoutRepeats = (output: CommandOutput): CommandOutput => ({
+  ...output,
+  errors: [...new Map(output.errors.map((error) => [formatError(error), error])).values()],
+})

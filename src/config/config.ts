@@ -20,12 +20,12 @@ function keysAt(path: Path): string[] {
   return Object.keys(properties(path.reduce(step, configSchema)))
 }
 
-const badQuantities = ({ nodePools = [] }: Partial<Config>): FieldError[] =>
+const badQuantities = ({ nodePools = [] }: Pick<Config, 'nodePools'>, ...at: Path): FieldError[] =>
   nodePools.flatMap(({ allocatable = {} }, index) =>
     Object.entries(allocatable)
       .filter(([, quantity]) => tryMilli(quantity) === undefined)
       .map(([name]) => ({
-        path: ['nodePools', index, 'allocatable', name],
+        path: [...at, 'nodePools', index, 'allocatable', name],
         problem: 'is not a quantity such as 500m or 30Gi',
       })),
   )
@@ -50,12 +50,29 @@ const badKinds = ({ workloadKinds = [] }: Partial<Config>): FieldError[] =>
     ]
   })
 
+export const isVariableName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name)
+
+const badTargets = ({ targets = [], nodePools }: Partial<Config>): FieldError[] =>
+  targets.flatMap((target, index) => {
+    const { name, cluster, context, vars = {} } = target
+    const when = (isWrong: boolean, problem: string, ...at: Path): FieldError[] =>
+      isWrong ? [{ path: ['targets', index, ...at], problem }] : []
+    return [
+      ...when(name === '', 'must not be empty', 'name'),
+      ...when(targets.findIndex((each) => each.name === name) < index, 'is the name of an earlier target', 'name'),
+      ...when(Boolean(cluster && context), 'cannot be set together with cluster', 'context'),
+      ...when(!cluster && !context && !(target.nodePools ?? nodePools)?.length, 'needs cluster, context or nodePools'),
+      ...Object.keys(vars).flatMap((key) => when(!isVariableName(key), 'is not a name such as POOL', 'vars', key)),
+      ...badQuantities(target, 'targets', index),
+    ]
+  })
+
 /** Checks a configuration and fills in its defaults. Throws `ConfigError`. */
 export function toConfig(given: unknown): Config {
   const value = given ?? {}
   if (!validate(value))
     throw new ConfigError((validate.errors ?? []).map((error) => toFieldError(error, value, keysAt)))
-  const errors = [...badQuantities(value), ...badKinds(value)]
+  const errors = [...badQuantities(value), ...badKinds(value), ...badTargets(value)]
   if (errors.length > 0) throw new ConfigError(errors)
   const set = (fields: object): [string, unknown][] => Object.entries(fields).filter(([, field]) => field !== undefined)
   const rules = Object.fromEntries(

@@ -1,4 +1,5 @@
 // From an object in a file to a workload, with the mistakes that only a file can hold.
+import type { Cluster } from '../cluster/cluster.js'
 import type { Features } from '../kube/features.js'
 import { workloadKinds, type WorkloadKind } from '../kube/kinds.js'
 import { nearMiss } from '../kube/near-miss.js'
@@ -11,6 +12,7 @@ import { ruleErrors } from '../workload/validation.js'
 import { toWorkload, type Workload } from '../workload/workload.js'
 import type { Finding } from './finding.js'
 import { strayFields } from './rules/misplaced-field.js'
+import { variableFields, withStandIns, type Manifest } from './unseen-values.js'
 
 const builtInGroups = ['', 'apps', 'batch', 'extensions']
 const kindsByLowerCase = new Map<string, WorkloadKind>(workloadKinds.map((kind) => [kind.toLowerCase(), kind]))
@@ -35,6 +37,8 @@ export interface Parsed {
   workload: Workload
   errors: FieldError[]
   misplaced: Finding[]
+  /** The fields that still hold a variable, and keep it from being judged. */
+  unresolved?: FieldError[]
 }
 
 /** `find` is for a workload whose template is in another object. */
@@ -67,4 +71,18 @@ export function parseWorkload(
     errors: [...strays.flatMap(({ unindented }) => unindented), ...ruleErrors(workload, features)],
     misplaced: strays.flatMap(({ misplaced }) => misplaced),
   }
+}
+
+/** Undefined if the object is not a workload. `namespace` is for an object that names none. */
+export function parseManifest(
+  manifest: Manifest,
+  { config, features }: Cluster,
+  namespace?: string,
+  find?: FindTemplate,
+): Parsed | undefined {
+  const kind = intendedKind(manifest.object, config)
+  if (!kind) return undefined
+  const parsed = parseWorkload(kind, inNamespace(withStandIns(manifest), namespace), features, find)
+  const unresolved = manifest.variables ? variableFields(manifest, parsed.errors) : []
+  return unresolved.length > 0 ? { ...parsed, unresolved } : parsed
 }

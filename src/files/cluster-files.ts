@@ -1,3 +1,4 @@
+import { normalize, resolve } from 'node:path'
 import { supplyOf } from '../best-case/providers.js'
 import { Cluster } from '../cluster/cluster.js'
 import { applyPermanentPods } from '../cluster/permanent-pods.js'
@@ -11,6 +12,7 @@ import {
 import type { Config } from '../config/schema.js'
 import { isWorkloadKind } from '../kube/kinds.js'
 import { nameOf, type KubeObject } from '../kube/objects.js'
+import { valueAt } from '../kube/schema-errors.js'
 import { AppliedWorkloads, rollingKinds } from '../workload/applied.js'
 import { customKindOf } from '../workload/custom-kinds.js'
 import type { Inventory } from '../workload/inventory.js'
@@ -22,8 +24,9 @@ import { causeOf, InputError, limits, readSource } from './sources.js'
 
 export interface Loaded {
   cluster: Cluster
-  /** Of the last snapshot among the files. */
   header?: SnapshotHeader
+  /** The version of the API server, or else that of a node. */
+  version?: string
   applied?: AppliedWorkloads
 }
 
@@ -48,7 +51,10 @@ function readHeader(header: SnapshotHeader, loaded: Loaded): void {
       `has format version ${String(header.formatVersion)}, and this podfit reads up to ${SNAPSHOT_FORMAT}; upgrade podfit`,
     )
   }
+  if (loaded.header)
+    throw new Error('this is a second snapshot, and their nodes are not one cluster; give each one to its own run')
   loaded.header = header
+  loaded.version = header.serverVersion
   loaded.cluster.serverVersion = header.serverVersion
   loaded.cluster.snapshotKinds = header.kinds
   for (const kind of header.forbidden) loaded.cluster.incompleteKinds.set(kind, 'forbidden')
@@ -70,6 +76,8 @@ function add({ object }: Document, loaded: Loaded, inventory?: Inventory): void 
   if (!kind) return
   if (!nameOf(object)) throw new Error('has no metadata.name; its indentation may have been lost')
   loaded.cluster.apply(kind, object)
+  if (kind === 'Node')
+    loaded.version ??= /^v\d+\.\d+\.\d+/.exec(String(valueAt(object, ['status', 'nodeInfo', 'kubeletVersion'])))?.[0]
   if (
     kind === 'Node' &&
     loaded.cluster.nodes.get(nameOf(object))?.allocatable.size === 0 &&
@@ -134,14 +142,32 @@ export function clusterFrom(sources: readonly Source[], config: Config, inventor
   return loaded
 }
 
-export async function readClusterFiles(
+const readClusterFile = (path: string): Promise<Source> =>
+  readSource(path, limits.cluster).catch((error: unknown) => {
+    throw new InputError(`${path}: ${causeOf(error)}`)
+  })
+
+export const readClusterFiles = async (
   paths: readonly string[],
   config: Config,
   inventory?: Inventory,
-): Promise<Loaded> {
-  const read = (path: string): Promise<Source> =>
-    readSource(path, limits.cluster).catch((error: unknown) => {
-      throw new InputError(`${path}: ${causeOf(error)}`)
-    })
-  return clusterFrom(await Promise.all(paths.map(read)), config, inventory)
+): Promise<Loaded> => clusterFrom(await Promise.all(paths.map(readClusterFile)), config, inventory)
+
+const isSnapshot = ({ text }: Source): boolean => text.includes('podfit.dev/v1') && /\bformatVersion"?\s*:/.test(text)
+
+/** The files of each cluster. Several snapshots are several clusters, named after them, and the other files add to each. */
+export async function clustersIn(paths: readonly string[]): Promise<{ name?: string; sources: Source[] }[]> {
+  const distinct = [...new Map(paths.map((path) => [resolve(path), path])).values()]
+  const sources = await Promise.all(distinct.map(readClusterFile))
+  const snapshots = sources.length > 1 ? sources.filter(isSnapshot) : []
+  if (snapshots.length < 2) return [{ sources }]
+  return snapshots.map((snapshot) => ({
+    name: normalize(snapshot.name),
+    sources: sources.filter((each) => each === snapshot || !snapshots.includes(each)),
+  }))
 }
+
+/** The configuration's `nodePools` stand for the cluster. */
+export const declaredCluster = (config: Config): Loaded => ({
+  cluster: Object.assign(new Cluster(config), { isDeclaredOnly: true, knowsVolumes: false }),
+})

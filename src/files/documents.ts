@@ -1,9 +1,11 @@
 import { YAMLException } from 'js-yaml'
+import type { Manifest } from '../evaluate/unseen-values.js'
 import { merged, normalize, OddKey, TooLarge } from '../kube/normalize.js'
 import { isRecord, type KubeObject, type Path } from '../kube/objects.js'
 import { chunksOf, countLines, type Chunk } from './chunks.js'
 import { offsetOf, skipBlank, spansOf } from './positions.js'
 import { STDIN } from './sources.js'
+import { copyOf } from './variables.js'
 import { parseYaml } from './yaml.js'
 
 export interface Source {
@@ -22,6 +24,13 @@ export interface FileError {
   message: string
 }
 
+/** Ends the reading of one chart or overlay. The rest of the input is still judged. */
+export class FileFailure extends Error {
+  constructor(readonly error: FileError) {
+    super(error.message)
+  }
+}
+
 export interface Position {
   line: number
   column: number
@@ -36,12 +45,15 @@ export interface Place {
 }
 
 /** A document is a Kubernetes object together with its position in its file. */
-export interface Document {
-  object: KubeObject
+export interface Document extends Manifest {
+  /** Its text holds `${`. */
+  mayHoldVariables?: boolean
   file: string
   /** If Helm wrote a `# Source:` comment, this holds the template's path and the line number of that comment. */
   template: { path: string; line: number } | undefined
   locate: (path: Path) => Position
+  /** `file` is then its template or kustomization, and `locate` counts the lines of the rendered text. */
+  isRendered?: boolean
   /** For an object that podfit has rendered, finds the values file, patch or template that a field comes from. */
   trace?: (path: Path) => Place
 }
@@ -145,6 +157,7 @@ function documentsIn(
   errors: FileError[],
 ): Document[] {
   const [documents, locate, template] = [[] as Document[], locator(chunk), templateOf(chunk)]
+  const mayHoldVariables = chunk.text.includes('${')
   let remaining = maxValues(chunk.text)
   for (const [root, value] of valuesOf(chunk).entries()) {
     flatten(value, [], (object, path) => {
@@ -155,7 +168,13 @@ function documentsIn(
       if (typeof object.kind !== 'string' || 'items' in object || !('apiVersion' in object || 'metadata' in object))
         return
       if (wanted(object)) remaining -= normalize(object, remaining, keepsAll?.(object) ? 'normalize' : 'drop')
-      documents.push({ object, file, template, locate: (within) => locate(root, [...path, ...within]) })
+      documents.push({
+        object,
+        file,
+        template,
+        mayHoldVariables,
+        locate: (within) => locate(root, [...path, ...within]),
+      })
     })
   }
   return documents
@@ -179,6 +198,25 @@ export function* documentsOf(
   }
 }
 
+/** A value that need not be a Kubernetes object, such as a kustomization, a JSON patch or a chart's values. */
+export interface Located {
+  value: unknown
+  place: (path: Path) => Place
+}
+
+/** Each document of the text as it is written, with its nulls. Throws `FileFailure`. */
+export const valuesIn = ({ name: file, text }: Source): Located[] =>
+  [...chunksOf(text)].flatMap((chunk) => {
+    const locate = locator(chunk)
+    try {
+      return valuesOf(chunk).flatMap((value, root) =>
+        value ? { value: copyOf(value), place: (path: Path) => ({ file, position: locate(root, path) }) } : [],
+      )
+    } catch (error) {
+      throw new FileFailure({ file, ...describeError(error, chunk) })
+    }
+  })
+
 /** Reads the single value of a file that is not a Kubernetes manifest, such as the configuration file. */
 export function soleValueOf({
   name: file,
@@ -197,3 +235,9 @@ export function soleValueOf({
     return { file, ...describeError(error, chunk) }
   }
 }
+
+export const errorAt = ({ file, position }: Place, message: string): FileError => ({
+  file,
+  line: position?.line,
+  message,
+})

@@ -1,19 +1,30 @@
-import { resolve } from 'node:path'
 import { isSnapshotHeader } from '../cluster/snapshot.js'
 import { intendedKind } from '../evaluate/manifest.js'
-import { isCustom } from '../evaluate/release/inventory.js'
 import { isScaler } from '../evaluate/release/scalers.js'
 import { kindOf, type Kind } from '../kube/kinds.js'
+import { OddKey, TooLarge } from '../kube/normalize.js'
 import type { KubeObject } from '../kube/objects.js'
 import type { KindsConfig } from '../workload/custom-kinds.js'
-import { documentsOf, type Document, type FileError, type ManifestSource } from './documents.js'
-import { skipBlank } from './positions.js'
-import { causeOf, limits, readSource, STDIN } from './sources.js'
-import { filesIn } from './walk.js'
+import { isDelivery } from './delivery.js'
+import { documentsOf, errorAt, placeOf, type Document, type FileError, type ManifestSource } from './documents.js'
+import { substituted, type Variables } from './variables.js'
 
 export interface Manifests {
   documents: Document[]
   errors: FileError[]
+}
+
+/** Objects that are applied together. Plain files that are the input's only release have no name. */
+export interface ReleaseInput {
+  name?: string
+  documents: Document[]
+}
+
+/** Everything that goes to one cluster. */
+export interface LintInput {
+  releases: ReleaseInput[]
+  errors: FileError[]
+  notices: string[]
 }
 
 export const readKind = (object: KubeObject): Kind | undefined =>
@@ -33,46 +44,19 @@ export function parseManifests(source: ManifestSource, walked = false, config?: 
   return { documents, errors: isManifest ? errors : [] }
 }
 
-/** `skipped` are the cluster and configuration files, which may lie in a folder that is walked. */
-export async function readManifests(
-  paths: readonly string[],
-  skipped: readonly string[],
-  keepsAll = false,
-  config?: KindsConfig,
-): Promise<Manifests> {
-  const all: Manifests = { documents: [], errors: [] }
-  const [seen, excluded] = [new Set<string>(), new Set(skipped.map((path) => resolve(path)))]
-  const filled: string[] = []
-  const read = async (path: string, walked: boolean): Promise<void> => {
-    const absolute = resolve(path)
-    if (seen.has(absolute) || (walked && excluded.has(absolute))) return
-    seen.add(absolute)
-    const source = await readSource(path, limits.manifest)
-    const { documents, errors } = parseManifests({ ...source, keepsAll: () => keepsAll }, walked, config)
-    if (source.name === STDIN && documents.length + errors.length === 0) {
-      errors.push({
-        file: STDIN,
-        message: 'the input is empty, or holds no Kubernetes object; did the command before the pipe fail?',
-      })
-    }
-    if (skipBlank(source.text, 0) < source.text.length) filled.push(path)
-    for (const document of documents)
-      if (isRead(document.object, config) || isCustom(document.object)) all.documents.push(document)
-    for (const error of errors) all.errors.push(error)
-  }
-  const fail = (file: string, error: unknown): void =>
-    void all.errors.push({ file: file === '-' ? STDIN : file, message: causeOf(error) })
-  for (const path of paths) {
+/** Substitutes in the objects that podfit reads. */
+export function withVariables({ documents, errors }: Manifests, variables: Variables, config?: KindsConfig): Manifests {
+  const failures: FileError[] = []
+  const substitute = (document: Document): Document | [] => {
+    if (!document.mayHoldVariables) return document
+    const isNormalized = isRead(document.object, config)
     try {
-      const files = filesIn(path, all.errors)
-      for (const file of files ?? [path])
-        await read(file, files !== undefined).catch((error: unknown) => {
-          fail(file, error)
-        })
+      return isNormalized || isDelivery(document.object) ? substituted(document, variables, isNormalized) : document
     } catch (error) {
-      fail(path, error)
+      if (!(error instanceof TooLarge) && !(error instanceof OddKey)) throw error
+      failures.push(errorAt(placeOf(document, []), `the variables of this object cannot be replaced: ${error.message}`))
+      return []
     }
   }
-  if (filled.length + all.errors.length === 0) all.errors.push({ file: paths[0], message: 'the input is empty' })
-  return all
+  return { documents: documents.flatMap(substitute), errors: [...errors, ...failures] }
 }

@@ -60,6 +60,10 @@ export const toSource = (name: string, text: string): Source => ({
   text: text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text,
 })
 
-/** `-` is standard input. A byte order mark chooses between UTF-8 and UTF-16. */
+/** A byte order mark chooses between UTF-8 and UTF-16. */
+export const readFile = (path: string, limit = limits.manifest): Source =>
+  toSource(path, legacyHookDecode(readUpTo(path, limit)))
+
+/** `-` is standard input. */
 export const readSource = async (path: string, limit: number): Promise<Source> =>
-  toSource(path === '-' ? STDIN : path, legacyHookDecode(path === '-' ? await readStdin(limit) : readUpTo(path, limit)))
+  path === '-' ? toSource(STDIN, legacyHookDecode(await readStdin(limit))) : readFile(path, limit)

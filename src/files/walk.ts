@@ -1,7 +1,8 @@
 // Glob libraries pass over what they cannot read, but a linter must say which manifests it has not seen.
 import { readdirSync, realpathSync, statSync, type Dirent, type Stats } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import type { FileError } from './documents.js'
+import { gitignoreIn, gitignoresAbove, isExcluded, patternsFor, type Patterns } from './exclusions.js'
 import { causeOf } from './sources.js'
 
 const manifestName = /\.(ya?ml|json)$/i
@@ -11,13 +12,17 @@ const mayLeadToManifests = (link: string): boolean => manifestName.test(link) ||
 
 const isSkipped = ({ name }: Dirent): boolean => name.startsWith('.') || name === 'node_modules'
 
-/**
- * Lists the manifests in a folder and below it, or returns undefined if the path is not a folder. It adds to `errors`
- * each folder and link that it cannot read.
- */
-export function filesIn(root: string, errors: FileError[]): string[] | undefined {
-  if (root === '-' || !statSync(root).isDirectory()) return undefined
-  const [files, links, walked] = [[] as string[], [] as string[], new Set<string>()]
+/** In the order in which Kustomize looks for them. */
+export const kustomizationNames = ['kustomization.yaml', 'kustomization.yml', 'Kustomization']
+
+const isManifestName = (name: string): boolean => manifestName.test(name) || kustomizationNames.includes(name)
+
+/** Only Helm can make sense of these folders of a chart. */
+const chartParts = ['templates', 'charts', 'crds']
+
+/** `gitignores` is undefined for a walk that does not honour them. */
+function walk(root: string, errors: FileError[], excluded: readonly Patterns[], gitignores?: Patterns[]): string[] {
+  const [files, links, walked] = [[] as string[], [] as [string, Patterns[]?][], new Set<string>()]
 
   function entriesOf(folder: string): Dirent[] {
     try {
@@ -32,21 +37,46 @@ export function filesIn(root: string, errors: FileError[]): string[] | undefined
     }
   }
 
-  function visit(path: string, type: Dirent | Stats): void {
-    if (type.isSymbolicLink()) links.push(path)
-    else if (type.isDirectory()) for (const entry of entriesOf(path)) visit(join(path, entry.name), entry)
-    else if (type.isFile() && manifestName.test(path)) files.push(path)
+  function visitFolder(folder: string, above?: Patterns[]): void {
+    const all = entriesOf(folder)
+    const ignored = above && all.length > 0 ? [...above, ...gitignoreIn(folder)] : above
+    const entries = all.filter((entry) => {
+      const [path, isFolder] = [join(folder, entry.name), entry.isDirectory()]
+      if (entry.isFile() && !isManifestName(entry.name)) return false
+      return !isExcluded(excluded, path, isFolder) && !isExcluded(ignored ?? [], path, isFolder)
+    })
+    const isChart = entries.some(({ name }) => name === 'Chart.yaml')
+    for (const entry of entries)
+      if (!isChart || !chartParts.includes(entry.name)) visit(join(folder, entry.name), entry, ignored)
   }
 
-  visit(root, statSync(root))
+  function visit(path: string, type: Dirent | Stats, ignored?: Patterns[]): void {
+    if (type.isSymbolicLink()) links.push([path, ignored])
+    else if (type.isDirectory()) visitFolder(path, ignored)
+    else if (type.isFile() && isManifestName(basename(path))) files.push(path)
+  }
+
+  visitFolder(root, gitignores)
   // Links are followed last, so that a folder is reported under its own name if it has one below the root.
-  for (const link of links) {
+  for (const [link, ignored] of links) {
     try {
-      visit(link, statSync(link))
+      visit(link, statSync(link), ignored)
     } catch (error) {
       if (mayLeadToManifests(link))
         errors.push({ file: link, message: `this link cannot be followed: ${causeOf(error)}` })
     }
   }
   return files.sort()
+}
+
+/**
+ * Lists the manifests in a folder and below it, or returns undefined if the path is not a folder. It adds to `errors`
+ * each folder and link that it cannot read.
+ */
+export function filesIn(root: string, errors: FileError[], exclude: readonly Patterns[] = []): string[] | undefined {
+  if (root === '-' || !statSync(root).isDirectory()) return undefined
+  const [excluded, count] = [patternsFor(root, exclude), errors.length]
+  const files = walk(root, errors, excluded, gitignoresAbove(root))
+  // A folder of which git ignores everything is the output of a build, and the user has named it on purpose.
+  return files.length > 0 || errors.length > count ? files : walk(root, errors, excluded)
 }

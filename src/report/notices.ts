@@ -7,9 +7,9 @@ import { clip, plain } from './plain.js'
 
 const dayMs = 24 * 60 * 60 * 1000
 
-export const repeatedNotice = ({ kind, namespace, name }: Workload): string =>
+export const repeatedNotice = ({ kind, namespace, name }: Workload, release = 'the input'): string =>
   plain(
-    `the input holds ${kind} ${clip(namespace, 63)}/${clip(name, 253)} twice, so it is not one release, and its workloads were not placed together`,
+    `${release} holds ${kind} ${clip(namespace, 63)}/${clip(name, 253)} twice, so it is not one release, and its workloads were not placed together`,
   )
 
 /** What the source of the cluster leaves out. */

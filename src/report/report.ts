@@ -4,11 +4,12 @@ import type { Verdict } from '../evaluate/outcome.js'
 import type { Skipped } from '../evaluate/release/inventory.js'
 import type { Result } from '../explain/explain.js'
 import type { NodeFix } from '../explain/fixes/trial.js'
-import { placeOf, type Document, type FileError, type Position } from '../files/documents.js'
+import { placeOf, type Document, type FileError, type Place, type Position } from '../files/documents.js'
 import type { Edit } from '../kube/edits.js'
 import { schedulerMessage } from '../scheduler/message.js'
 import type { Workload } from '../workload/workload.js'
 import { plain } from './plain.js'
+import { briefSchedulerMessage } from './scheduler-message.js'
 import { wordFinding, type Worded } from './wording/finding.js'
 import { reportLeftOut, type ReportedLeftOut } from './wording/left-out.js'
 import { causeText } from './wording/phrases.js'
@@ -20,7 +21,7 @@ export interface ReportedFinding extends Worded {
   line?: number
   column?: number
   /** The simulated fixes, in the order of their lines in `help`. */
-  fixes: { edits: Edit[]; nodeChange?: NodeFix }[]
+  fixes: { edits: Edit[]; nodeChange?: NodeFix; verdict: Verdict }[]
   /** The result's `message`, on the finding that explains it. */
   schedulerMessage?: string
   /** The lines of the fields at fault that are in the finding's file. Only the text format has them. */
@@ -44,6 +45,7 @@ export interface ReportedResult {
   replicas?: { wanted: number; placeable: number }
   nodes?: string[]
   ignored?: string
+  ignoredFindings?: Result['ignoredFindings']
   constraints?: { needs: string; nodesLeft: number }[]
   leftOut?: ReportedLeftOut
   pods?: { running: number; pending: number }
@@ -116,22 +118,24 @@ const whatifOf = ({ before, effect, evicted, blocked, replacements }: Impact): R
 })
 
 function reportResult(result: LocatedResult): ReportedResult {
-  const { summary, nodes, ignored, document, target, release } = result
+  const { summary, nodes, ignored, ignoredFindings, document, target, release } = result
   const { workload, verdict, diagnosis, replicas, pods, impact } = summary
-  const [message, place] = [diagnosis && schedulerMessage(diagnosis), document && placeOf(document, [])]
+  // Finding the source of a rendered object means reading more files, which is worth it only for a finding.
+  const isTraced = document && (!document.isRendered || result.findings.length > 0)
+  const place: Place | undefined = isTraced ? placeOf(document, []) : document
+  const message = diagnosis && schedulerMessage(diagnosis)
   const findings = result.findings.map((finding): ReportedFinding => {
     const paths = finding.paths.length > 0 ? finding.paths.slice(0, 4) : [[]]
     const places = document ? paths.map((path) => placeOf(document, path)) : []
     const [main] = places
     const excerpt = main?.position ? places.flatMap(({ file, position }) => (file === main.file && position) || []) : []
-    const own = finding.diagnosis && (finding.diagnosis === diagnosis ? message : schedulerMessage(finding.diagnosis))
     return {
       ...wordFinding(finding, summary, true),
       ...(main?.file !== place?.file && { file: main?.file }),
       line: excerpt[0]?.line,
       column: excerpt[0]?.column,
-      fixes: finding.fixes.map(({ edits, nodeChange }) => ({ edits, nodeChange })),
-      schedulerMessage: own && plain(own),
+      fixes: finding.fixes.map(({ edits, nodeChange, effect }) => ({ edits, nodeChange, verdict: effect.verdict })),
+      schedulerMessage: finding.diagnosis && briefSchedulerMessage(finding.diagnosis),
       excerpt,
     }
   })
@@ -149,6 +153,7 @@ function reportResult(result: LocatedResult): ReportedResult {
     replicas,
     nodes,
     ignored,
+    ignoredFindings,
     constraints,
     leftOut,
     pods,

@@ -47,13 +47,16 @@ const [all, allButLineBreak] = [whole.length, whole.length - 1]
 test.each([
   ['alone, in the library', (cut) => lint(probes, cut), [allButLineBreak, all]],
   ['before another file', (cut) => load(cut, added), [allButLineBreak, all]],
-  ['after a whole snapshot file', (cut) => load(whole, cut), [allButLineBreak, all]],
-  ['joined before a snapshot', (cut) => load(cut + whole), [0, 4, all]],
-  ['joined before a snapshot of format 1', (cut) => load(cut + format1), [0, 4, all]],
-  ['joined after a snapshot', (cut) => load(whole + cut), [0, 3, 4, allButLineBreak, all]],
+  // A second snapshot is refused even if it is whole, because it is another cluster.
+  ['joined before a snapshot', (cut) => load(cut + whole), [0, 4]],
+  ['joined before a snapshot of format 1', (cut) => load(cut + format1), [0, 4]],
+  ['joined after a snapshot', (cut) => load(whole + cut), [0, 3, 4]],
 ])('a snapshot that is cut at any byte is refused %s', (_, open, lengths) =>
   expect(accepted(whole, open)).toEqual(lengths),
 )
+
+test('the nodes of two snapshots are never merged', () =>
+  expect(() => load(whole, format1)).toThrow('this is a second snapshot'))
 
 test('a JSON stream that is cut at any byte is refused', () => {
   const text = objects.map((each) => JSON.stringify(each)).join('\n')

@@ -11,7 +11,7 @@ async function lintWithLinks(links, files) {
   const cwd = folderWith(files)
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(cwd, 'deploy', name))
   const { code, results, errors } = await podfitJson(args, { cwd })
-  return { code, files: results.map(({ file }) => file), errors }
+  return { code, files: results.map(({ file }) => file).sort(), errors }
 }
 
 test.each([

@@ -43,10 +43,16 @@ function daemonsOf(
   return daemons
 }
 
-/** `withoutNamespace` are the workloads whose namespace neither their manifest nor the command gives. */
+export interface Unsettled {
+  /** The workloads whose namespace neither their manifest nor the command gives. */
+  unplaced: ReadonlySet<Workload>
+  /** The workloads of a chart whose release name is not known. Helm puts that name in front of theirs. */
+  unnamed: ReadonlySet<Workload>
+}
+
 export function releaseOf(
   workloads: readonly Workload[],
-  withoutNamespace: ReadonlySet<Workload>,
+  { unplaced: withoutNamespace, unnamed }: Unsettled,
   cluster: Cluster,
 ): Release {
   const alone = { cluster, budget: unlimited }
@@ -70,9 +76,10 @@ export function releaseOf(
     successorOf({ daemonSet, namespace }) {
       if (!daemonSet) return undefined
       daemons ??= daemonsOf(workloads, withoutNamespace, alone)
-      return (
-        daemons.get(ownerKey('DaemonSet', namespace, daemonSet)) ?? daemons.get(ownerKey('DaemonSet', '', daemonSet))
-      )
+      const same = (name: string): Pod | undefined =>
+        daemons?.get(ownerKey('DaemonSet', namespace, name)) ?? daemons?.get(ownerKey('DaemonSet', '', name))
+      const renamed = [...unnamed].find((each) => each.kind === 'DaemonSet' && daemonSet.endsWith(`-${each.name}`))
+      return same(daemonSet) ?? (renamed && same(renamed.name))
     },
   }
 }

@@ -1,7 +1,9 @@
 // What the input holds besides the workloads that are judged.
+import { kindOf } from '../../kube/kinds.js'
 import { groupOf, type KubeObject } from '../../kube/objects.js'
 import { ownerKey } from '../../kube/owners.js'
 import type { Workload } from '../../workload/workload.js'
+import { isScaler } from './scalers.js'
 
 export interface Skipped {
   apiVersion: string
@@ -16,17 +18,23 @@ const builtInGroups =
 export const isCustom = ({ apiVersion }: KubeObject): boolean =>
   typeof apiVersion === 'string' && !builtInGroups.test(groupOf(apiVersion))
 
-/** Counts the custom objects by kind, the most frequent first. */
-export function skippedOf(unjudged: Iterable<KubeObject>): Skipped[] {
+/** Adds up the counts of each kind, the most frequent first. */
+export function totalsOf(skipped: Iterable<Skipped>): Skipped[] {
   const counts = new Map<string, Skipped>()
-  for (const object of unjudged) {
-    if (!isCustom(object)) continue
-    const { apiVersion = '', kind = '' } = object
+  for (const { apiVersion, kind, count } of skipped) {
     const key = `${apiVersion} ${kind}`
-    counts.set(key, { apiVersion, kind, count: (counts.get(key)?.count ?? 0) + 1 })
+    counts.set(key, { apiVersion, kind, count: (counts.get(key)?.count ?? 0) + count })
   }
   return [...counts.values()].sort((a, b) => b.count - a.count)
 }
+
+/** Counts the custom objects that podfit does not read. It reads a NodePool or a ScaledObject, though it judges neither. */
+export const skippedOf = (unjudged: readonly KubeObject[]): Skipped[] =>
+  totalsOf(
+    unjudged
+      .filter((object) => isCustom(object) && !kindOf(object) && !isScaler(object))
+      .map(({ apiVersion = '', kind = '' }) => ({ apiVersion, kind, count: 1 })),
+  )
 
 /** The first workload that the input holds twice, as it does when it holds the same release for two environments. */
 export function firstRepeated(workloads: readonly Workload[]): Workload | undefined {

@@ -1,0 +1,57 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, relative, resolve } from 'node:path'
+import { FileFailure } from '../documents.js'
+import { fromWorkingFolder } from '../paths.js'
+import type { Kustomization, References } from './kustomization.js'
+import { itemsAt, textAt } from './located.js'
+import { MissingProgram, missingProgram, once, RenderFailure, runProgram } from './program.js'
+
+async function build(folder: string, leavesFolder: boolean): Promise<string> {
+  // Plugins, exec and Helm are off unless a flag turns them on.
+  const args = [...(leavesFolder ? ['--load-restrictor=LoadRestrictionsNone'] : []), folder]
+  try {
+    return await runProgram('kustomize', ['build', ...args])
+  } catch (error) {
+    if (!(error instanceof MissingProgram)) throw error
+    return runProgram('kubectl', ['kustomize', ...args])
+  }
+}
+
+/** Flux and Argo CD edit a copy of the repository. podfit writes a kustomization of its own in a temporary folder. */
+async function buildElsewhere(kustomization: Kustomization): Promise<string> {
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'podfit-')))
+  const moved = (key: string): string[] =>
+    itemsAt(kustomization, key).map((each) => relative(scratch, resolve(kustomization.folder, textAt(each) ?? '')))
+  try {
+    const fields = {
+      ...(kustomization.value as object),
+      resources: moved('resources'),
+      components: moved('components'),
+    }
+    writeFileSync(join(scratch, 'kustomization.yaml'), JSON.stringify(fields))
+    return await build(scratch, true)
+  } finally {
+    rmSync(scratch, { recursive: true, force: true })
+  }
+}
+
+/** Gives the YAML of `kustomize build`. Throws `FileFailure`. */
+export async function kustomize(kustomization: Kustomization, references: References): Promise<string> {
+  const { folder, value, place } = kustomization
+  const [refusal] = references.refusals
+  const advice = 'so this is not built; pipe kustomize build into podfit lint -, or exclude the folder'
+  if (refusal) throw new FileFailure({ ...refusal, message: `${refusal.message}, ${advice}` })
+  const isAsItStands = JSON.stringify(value) === JSON.stringify({ resources: ['.'] })
+  try {
+    return await once(['kustomize', folder, value], () =>
+      isAsItStands ? build(folder, references.leavesFolder) : buildElsewhere(kustomization),
+    )
+  } catch (error) {
+    const { file } = place([])
+    if (error instanceof MissingProgram)
+      throw new FileFailure({ file, message: missingProgram('kustomize or kubectl', 'kustomizations') })
+    if (!(error instanceof RenderFailure)) throw error
+    throw new FileFailure({ file, message: `kustomize could not build ${fromWorkingFolder(folder)}: ${error.message}` })
+  }
+}

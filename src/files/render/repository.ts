@@ -1,0 +1,139 @@
+// Renders the charts and overlays of a walk, and what its Flux and Argo CD objects apply. Each is judged once, in the
+// form in which it reaches the cluster.
+import { dirname, resolve } from 'node:path'
+import { MultiMap } from '../../kube/multimap.js'
+import { formatError } from '../cluster-files.js'
+import { isDelivery } from '../delivery.js'
+import type { Document, FileError } from '../documents.js'
+import type { FoundFile } from '../input.js'
+import { withVariables, type LintInput, type Manifests } from '../manifests.js'
+import { fromWorkingFolder, isWithin, typeOf, upwardsFrom } from '../paths.js'
+import { Deployments, type Deployment } from './deployments.js'
+import { layoutOf, type Root } from './layout.js'
+import { orNone } from './located.js'
+import { Origin } from './origin.js'
+import { render, type Rendering, type Workspace } from './recipe.js'
+
+/** A root with everything that follows from it. */
+interface Tree {
+  root: Root
+  own: Rendering
+  deployments: Deployment[]
+  /** The files that are judged as a part of it. */
+  claims: Set<string>
+}
+
+export interface Rendered extends LintInput {
+  /** What is left to judge of a file as a plain manifest. */
+  plain: (file: FoundFile) => Manifests
+  usesValues: boolean
+}
+
+/** The objects of Flux and Argo CD in the files. Most files of a kustomization hold none, and are not parsed. */
+const writtenIn = (files: readonly FoundFile[], { reader }: Workspace): Document[] =>
+  files.flatMap((file) => (reader.mentions(file, /fluxcd\.io\/|argoproj\.io\//) ? reader.read(file).documents : []))
+
+async function grow(root: Root, workspace: Workspace, deployments: Deployments): Promise<Tree> {
+  const { options, reader } = workspace
+  const own = root.recipe
+    ? await render(root.recipe, workspace)
+    : { ...withVariables(reader.read(root.file), options.variables, options.config), claims: [] }
+  const branches = await deployments.below(own.documents, fromWorkingFolder(root.recipe?.folder ?? root.id))
+  // If one of the root's objects applies the root itself, the others are applied through that one.
+  const loops = branches.filter((branch) => branch.some(({ claims }) => claims.includes(root.id)))
+  const kept = (loops.length > 0 ? loops : branches).flat()
+  const claims = [...own.claims.filter((file) => file !== root.id), ...kept.flatMap((each) => each.claims)]
+  return { root, own, deployments: kept, claims: new Set(claims) }
+}
+
+/** The trees that are no part of another. Of two that are a part of each other, both are kept. */
+function outermost(trees: readonly Tree[]): readonly Tree[] {
+  const claimants = new MultiMap<string, Tree>()
+  for (const tree of trees) for (const file of tree.claims) claimants.set(file, tree, true)
+  const kept = trees.filter(({ root, claims }) =>
+    [...claimants.get(root.id)].every((other) => claims.has(other.root.id)),
+  )
+  return kept.length > 0 ? kept : trees
+}
+
+/** The folders that a Flux or Argo CD object outside them seems to apply. Their roots wait, to be rendered only once. */
+function foldersApplied(written: readonly Document[], deployments: Deployments): Set<string> {
+  const outside = (document: Document): string[] =>
+    orNone(() => deployments.recipesOf(document))
+      .map(({ folder }) => folder)
+      .filter((folder) => !isWithin(folder, resolve(document.file)))
+  return new Set(written.filter(({ object }) => isDelivery(object)).flatMap(outside))
+}
+
+const distinct = <T>(all: readonly T[], keyOf: (each: T) => string): T[] => {
+  const seen = new Set<string>()
+  return all.filter((each) => seen.size < seen.add(keyOf(each)).size)
+}
+
+/** A missing program is reported once, however many folders need it. */
+const errorKey = (error: FileError): string =>
+  error.message.includes(' on PATH ') ? error.message : formatError(error)
+
+const unlistedNotice = (files: readonly FoundFile[]): string[] =>
+  files.length === 0
+    ? []
+    : [
+        `not judged, because the kustomization in the same folder does not list them: ${files
+          .slice(0, 5)
+          .map(({ path }) => path)
+          .join(', ')}${files.length > 5 ? ` and ${files.length - 5} more` : ''}`,
+      ]
+
+export async function renderRepository(
+  paths: readonly string[],
+  files: readonly FoundFile[],
+  workspace: Workspace,
+): Promise<Rendered> {
+  const { roots, unlisted } = layoutOf(files, workspace)
+  const folders = paths.filter((path) => path !== '-').map((path) => (typeOf(path) === 'folder' ? path : dirname(path)))
+  const plain = roots.flatMap(({ file, recipe }) => (recipe ? [] : workspace.reader.read(file).documents))
+  const written = writtenIn(files, workspace)
+  const deployments = new Deployments(workspace, new Origin(folders), { plain, written })
+  const applied = foldersApplied(written, deployments)
+  const [trees, claimed] = [new Map<string, Tree>(), new Set<string>()]
+  for (
+    let pending = roots;
+    pending.length > 0;
+    pending = pending.filter(({ id }) => !trees.has(id) && !claimed.has(id))
+  ) {
+    const first = pending.filter(({ id }) => !upwardsFrom(dirname(id)).some((folder) => applied.has(folder)))
+    const grown = await Promise.all(
+      (first.length > 0 ? first : pending).map((root) => grow(root, workspace, deployments)),
+    )
+    for (const tree of outermost(grown)) {
+      trees.set(tree.root.id, tree)
+      for (const file of tree.claims) claimed.add(file)
+    }
+  }
+
+  const all = [...trees.values()].flatMap((tree) => tree.deployments)
+  const followed = new Set(all.filter(({ notices }) => notices.length === 0).map(({ source }) => source))
+  const rest = ({ documents, errors }: Manifests): Manifests => ({
+    documents: documents.filter((each) => !followed.has(each)),
+    errors,
+  })
+  const alone = [...trees.values()].filter(({ root }) => root.recipe && !claimed.has(root.id))
+  const deployed = distinct(all, ({ key }) => key)
+  const releases = [
+    ...alone.map(({ root, own }) => ({ name: fromWorkingFolder(dirname(root.id)), ...rest(own) })),
+    ...deployed.map((each) => ({ name: each.name, ...rest(each) })),
+  ]
+  return {
+    releases,
+    errors: distinct(
+      releases.flatMap(({ errors }) => errors),
+      errorKey,
+    ),
+    notices: [...unlistedNotice(unlisted), ...deployed.flatMap(({ notices }) => notices)],
+    usesValues: alone.some(({ root }) => root.recipe?.chart),
+    plain: ({ path }) => {
+      const tree = claimed.has(resolve(path)) ? undefined : trees.get(resolve(path))
+      return tree && !tree.root.recipe ? rest(tree.own) : { documents: [], errors: [] }
+    },
+  }
+}
