@@ -25,7 +25,8 @@ export const commands: Record<string, Command> = {
   lint: {
     summary: 'Check manifests against a cluster.',
     operands: '[PATH... | -]',
-    details: 'It reads YAML or JSON from files, folders or standard input. Give --cluster or --live.',
+    details: `It reads YAML or JSON from files, folders or standard input, and renders charts and overlays.
+Give --cluster, --live, or --config with nodePools. With no path and no cluster, it runs the targets of .podfit.yaml.`,
     examples: ['podfit lint deploy/ --live', 'helm template ./chart | podfit lint - --cluster cluster.yaml -o github'],
     options: lintOptions,
     load: () => import('./lint.js'),

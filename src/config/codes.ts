@@ -122,6 +122,7 @@ export const codes = {
   'unseen-capability': unknown('it needs a resource or label that no node has yet'),
   'unseen-feature-gate': unknown('it fits only if a feature gate is off'),
   'incomplete-view': unknown("podfit's view of the cluster is incomplete"),
+  'unseen-value': unknown('its placement depends on a value that podfit cannot see'),
   'unplaceable-template': warning('creates no pod now, but a pod from its template would stay Pending'),
   'namespace-selector': warning("would not run if its namespace's node selector is enforced"),
   'wrong-unit': warning('asks for only a few bytes of memory'),

@@ -59,7 +59,7 @@ describe.concurrent('lint', () => {
       'a/web.yaml': fits,
       'a/b/web.YML': stuck,
       'values.yaml': 'a: [',
-      'Chart.yaml': 'apiVersion: v2\nname: a',
+      'lint-settings.yaml': 'apiVersion: v2\nname: a',
       'tsconfig.json': '{ /* a */ }',
       'notes.txt': stuck,
       '.git/a.yaml': stuck,
