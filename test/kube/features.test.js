@@ -191,7 +191,7 @@ describe('a mutator that the API does not list', () => {
   const verdictsWith = (taint, ...objects) =>
     verdictsOf(deployment(), [...workers(1, { taints: [taint] }), ...objects], 35, 37)
 
-  test('may do what the pods of the namespace show, and no more', () => {
+  test('may add the tolerations that the pods of the namespace show, and no others', () => {
     expect(verdictsWith('team', template, changed)).toEqual(['stuck', 'unknown'])
     expect(verdictsWith('gpu', template, changed)).toEqual(['stuck', 'stuck'])
     expect(verdictsWith('team')).toEqual(['stuck', 'stuck'])
