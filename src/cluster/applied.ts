@@ -3,14 +3,16 @@ import { nameOf, namespaceOf, type KubeObject, type NodeObject } from '../kube/o
 import type { Cluster } from './cluster.js'
 import { appliedQuota } from './quotas.js'
 
+const isClaim = (kind: Kind): kind is 'PersistentVolumeClaim' | 'ResourceClaim' =>
+  kind === 'PersistentVolumeClaim' || kind === 'ResourceClaim'
+
 /** Adds an object that comes with the manifests as `kubectl apply` would leave it. */
 export function applyManifest(cluster: Cluster, kind: Kind, object: KubeObject): void {
   const name = nameOf(object)
   // No pod was made from a revision that only the manifests hold.
   if (kind === 'ControllerRevision') return
   // Applying these again keeps the binding and the status that the cluster gave them.
-  if (kind === 'PersistentVolumeClaim' && cluster.get(kind, name, namespaceOf(object))) return
-  if (kind === 'ResourceClaim' && cluster.get(kind, name, namespaceOf(object))) return
+  if (isClaim(kind) && cluster.get(kind, name, namespaceOf(object))) return
   if (kind === 'PersistentVolume' && cluster.get(kind, name)) return
   if (kind === 'Node' && !(object as NodeObject).status && cluster.nodes.get(name)) return
   if (kind === 'NodePool' && !cluster.get(kind, name)) cluster.newNodePools.add(name)

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { podInfoOf } from '../../src/cluster/pod-info.ts'
+import { featuresOf } from '../../src/kube/features.ts'
 import { clusterOf } from '../support/engine.js'
 import { namespace, node, resident, wire, workers } from '../support/objects.js'
 
@@ -40,5 +41,5 @@ test('an overlay takes changes, and its base stays as it was', () => {
 test("no more than 32 of an existing pod's anti-affinity terms are kept", () => {
   const terms = Array.from({ length: 100 }, (_, index) => ({ topologyKey: `key-${index}`, labelSelector: {} }))
   const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: terms } }
-  expect(podInfoOf(resident('p', 'worker-1', { affinity })).antiAffinity).toHaveLength(32)
+  expect(podInfoOf(resident('p', 'worker-1', { affinity }), featuresOf()).antiAffinity).toHaveLength(32)
 })

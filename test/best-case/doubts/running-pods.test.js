@@ -57,9 +57,7 @@ describe('an unfamiliar webhook may add tolerations, and do what a pod of the na
 
   test('another namespace shows nothing, and neither does a pod where no such webhook applies', () => {
     expect(doubted([unfamiliar, ...running('db', ...lowered, 'shop')])).toEqual(['taint'])
-    // A later version may have mutators that the API does not list.
-    const listsAll = header({ serverVersion: 'v1.35.0' })
-    expect(doubted([listsAll, mutator('sidecar-injector.dapr.io'), ...running('db', ...lowered)])).toEqual([])
+    expect(doubted([mutator('sidecar-injector.dapr.io'), ...running('db', ...lowered)])).toEqual([])
   })
 
   test("a pod is compared with its own revision, and not with its Deployment's template", () =>
