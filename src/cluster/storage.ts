@@ -40,10 +40,13 @@ export const claimSize = (claim: PersistentVolumeClaim): bigint =>
   toMilli(claim.spec?.resources?.requests?.storage ?? 0)
 const volumeSize = (volume: PersistentVolume): bigint => toMilli(volume.spec?.capacity?.storage ?? 0)
 
+const isUnbound = ({ metadata, status }: PersistentVolume): boolean =>
+  !metadata?.deletionTimestamp && status?.phase !== 'Bound'
+
 const unboundVolumes = derived(['PersistentVolume'], (cluster) =>
   cluster
     .list('PersistentVolume')
-    .filter(({ metadata, status }) => !metadata?.deletionTimestamp && status?.phase !== 'Bound')
+    .filter(isUnbound)
     .sort((a, b) => Number(volumeSize(a) - volumeSize(b))),
 )
 
@@ -53,7 +56,14 @@ export function isReservedFor({ spec }: PersistentVolume, claim: PersistentVolum
   return name === nameOf(claim) && namespace === namespaceOf(claim) && (!uid || uid === claim.metadata?.uid)
 }
 
-/** The volumes that a delayed claim could be bound to: one reserved for it, then the free ones, smallest first. */
+/** A claim that names its volume can get no other. */
+function volumesInQuestion({ spec }: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
+  if (!spec?.volumeName) return unboundVolumes(cluster)
+  const named = cluster.get('PersistentVolume', spec.volumeName)
+  return named && isUnbound(named) ? [named] : []
+}
+
+/** The volumes that a claim could be bound to: one reserved for it, then the free ones, smallest first. */
 export function matchingVolumes(claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
   const {
     accessModes = [],
@@ -62,7 +72,7 @@ export function matchingVolumes(claim: PersistentVolumeClaim, cluster: Cluster):
     volumeAttributesClassName = '',
   } = claim.spec ?? {}
   const [className, size, requirements] = [classNameOf(claim, cluster), claimSize(claim), toSelector(selector)]
-  const suitable = unboundVolumes(cluster).filter(
+  const suitable = volumesInQuestion(claim, cluster).filter(
     (volume) =>
       (ownClassName(volume) ?? '') === className &&
       volumeSize(volume) >= size &&

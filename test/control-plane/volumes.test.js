@@ -1,5 +1,6 @@
 // What the real controllers do with claims, disks and Fargate nodes, beside what podfit says of them.
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { install } from '../support/chart.js'
 import { pathOf, startControlPlane, tendPods, unschedulable, workloadControllers } from '../support/control-plane.js'
 import { codesOf, wordsOf } from '../support/engine.js'
 import {
@@ -160,4 +161,22 @@ test('a DaemonSet leaves a pod Pending on a Fargate node, and none with the sugg
     const pods = await podsOf('agent')
     return pods.length === 2 && pods.every(({ spec }) => spec.nodeName)
   })
+})
+
+test('admission does not warn of a claim that was created just before its workload', async () => {
+  const podfit = await install(plane, { webhook: { failurePolicy: 'Fail' } })
+  const warningsOn = async (name) =>
+    (await plane.kubectl(['create', '--dry-run=server', '-f', '-'], app('fresh', mounts(name), recreate))).stderr
+  try {
+    await podfit.addReplica()
+    await plane.create(claim('fresh', 'eager'))
+    await until('the warning for a claim with no class', async () =>
+      (await warningsOn('classless')).includes('volume-pending'),
+    )
+    await until('no warning for the new claim', async () => (await warningsOn('fresh')) === '')
+    expect((await plane.api('GET', pathOf(claim('fresh')))).status.phase).toBe('Pending')
+  } finally {
+    await podfit.stopReplicas()
+    podfit.service.stop()
+  }
 })

@@ -4,7 +4,7 @@ import { derived, type Cluster } from '../../cluster/cluster.js'
 import { missingDriverOf } from '../../cluster/csi-drivers.js'
 import { canProvision, classNameOf, isReservedFor, matchingVolumes } from '../../cluster/storage.js'
 import type { PersistentVolume } from '../../cluster/stored.js'
-import { nameOf, type PersistentVolumeClaim } from '../../kube/objects.js'
+import type { PersistentVolumeClaim } from '../../kube/objects.js'
 import type { ClaimUse } from '../../workload/claims.js'
 import type { Workload } from '../../workload/workload.js'
 import { labelCheck, type Check } from '../check.js'
@@ -35,15 +35,9 @@ const seekers = derived(['PersistentVolumeClaim', 'StorageClass'], (cluster) => 
 
 /** The existing volume that the claim will surely get. The controller picks it without looking at the pod. */
 function volumeFor(use: ClaimUse, claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume | undefined {
-  const { volumeName } = claim.spec ?? {}
-  const volumes = matchingVolumes(
-    volumeName ? { ...claim, spec: { ...claim.spec, selector: undefined } } : claim,
-    cluster,
-  )
-  if (use.perPod) return undefined
-  if (volumeName) return volumes.find((each) => nameOf(each) === volumeName)
+  const volumes = use.perPod ? [] : matchingVolumes(claim, cluster)
   const [first] = volumes
-  if (!first || isReservedFor(first, claim)) return first
+  if (!first || claim.spec?.volumeName || isReservedFor(first, claim)) return first
   const isEnough = volumes.length >= (seekers(cluster).get(classNameOf(claim, cluster)) ?? 0)
   return isEnough && (volumes.length === 1 || !volumes.some(volumeTerms)) ? first : undefined
 }
