@@ -1,4 +1,5 @@
 // Where declared pools stand for the cluster, a DaemonSet's pod must fit a node of each pool that it targets.
+import { derived } from '../cluster/cluster.js'
 import { absent, among, type Pool } from '../cluster/pool.js'
 import { noLabels } from '../kube/labels.js'
 import type { Requirement } from '../kube/objects.js'
@@ -9,6 +10,8 @@ import { currentView, type EvaluationContext } from '../scheduler/view.js'
 import { templateTolerations, type Pod } from '../workload/pod.js'
 import { declaredPools } from './providers/declared.js'
 import { COMPUTE_TYPE } from './providers/fargate.js'
+
+const poolsOf = derived(['Node'], declaredPools)
 
 /** The pool with only the labels that are certain. No requirement holds for a label that may have any value. */
 function withSureLabels(pool: Pool, arch: string): Pool {
@@ -31,7 +34,7 @@ export function targetedPools(pod: Pod, context: EvaluationContext): Pool[] {
   const nodeSelector = template.spec.nodeSelector ?? noLabels
   const checks = selectorChecks({ nodeSelector, nodeAffinity }, currentView(pod, context))
   const tolerant = { tolerations: templateTolerations(template), nodeName }
-  return declaredPools(cluster).filter(
+  return poolsOf(cluster).filter(
     (pool) =>
       pool.maxNodes > 0 &&
       !pool.taints.some((taint) => keepsOut(taint, tolerant, () => false)) &&

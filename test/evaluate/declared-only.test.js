@@ -124,6 +124,7 @@ describe('a mistake is stuck, and is explained by the pools', () => {
         'set nodeSelector.pool: general to fit new nodes of pool general',
       ],
     ],
+    ['unmatched-selector', selecting({ [ZONE]: 'us-east-1a' }), aks, ['pool general cannot make a node with']],
     ['unmatched-selector', selecting({ disk: 'ssd' }), eks, ['no pool has the label disk']],
     ['unmatched-selector', selecting({ [ZONE]: 'us-east1-b' }), gke, ['us-east4-a and us-east4-b']],
     [

@@ -50,6 +50,10 @@ function zoneRequirements({ zones = [], labels }: PoolDescription, cluster: Clus
   return region ? among(ZONE, ...zones.map((zone) => (isNumber(zone) ? `${region}-${zone}` : zone))) : []
 }
 
+/** Without a node to show the region, an Azure zone's label is still known to end in one of the pool's numbers. */
+const mayBeZoneOf = ({ zones = [] }: PoolDescription, zone: string): boolean =>
+  zones.length === 0 || zones.some((own) => zone === own || zone.endsWith(`-${own}`))
+
 export function describedPool(title: string, description: PoolDescription, cluster: Cluster): Pool {
   const { instanceTypes = [], members, groups } = description
   const shape = poolOfShape(title, description)
@@ -72,6 +76,7 @@ export function describedPool(title: string, description: PoolDescription, clust
     otherwise: (key) => (isAdded(key) || seenValues(key).length > 0 ? open : absent(key)),
     allows(key, value) {
       if (label(description.labels, key) !== undefined) return true
+      if (key === ZONE && !mayBeZoneOf(description, value)) return false
       return typeKeys.includes(key) ? isOfPool(value) : isAdded(key) || seenValues(key).includes(value)
     },
     allocatable: hasTypes ? sizeOfTypes(description, cluster) : shape.allocatable,
