@@ -54,6 +54,6 @@ test.each([
   ['that toleration, where all nodes are on Fargate', fargate, agent({ tolerations: [] }), agent(), false],
   ['a request that no other node has room for', mixed, agent(), agent({ requests: { cpu: '5' } }), false],
   ['the fix', mixed, agent(), agent(avoiding), true],
-])('at admission: %s', async (_, cluster, before, after, allowed) => {
+])('at admission: %s', async (_, cluster, ...[before, after, allowed]) => {
   expect((await webhookOf(cluster).review(after, before)).allowed).toBe(allowed)
 })

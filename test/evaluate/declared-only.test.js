@@ -208,7 +208,7 @@ describe('what pools cannot show is unknown', () => {
     ["Karpenter's NodePools", selecting({ 'karpenter.sh/nodepool': 'gpu' }), eks, {}, 'unread-nodepools'],
     ['Fargate profiles', deployment(cpu('8')), eks, {}, 'fargate'],
     ['auto-provisioning', deployment(cpu('8')), gke, { autoProvisioning: true }, 'gke'],
-  ])('%s', (_, manifest, nodePools, config, source) => {
+  ])('%s', (_, manifest, ...[nodePools, config, source]) => {
     expect(lintAll([manifest], nodePools, config)).toMatchObject({
       results: [{ verdict: 'unknown' }],
       doubts: [{ source }],

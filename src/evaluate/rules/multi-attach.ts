@@ -57,6 +57,9 @@ function attacherOf(
   return driver && attaches(driver, cluster) ? driver : undefined
 }
 
+const isForOneNode = (accessModes: readonly string[] = []): boolean =>
+  accessModes.length > 0 && !accessModes.some((mode) => mode.endsWith('Many'))
+
 /** The claim's disk, if only one node at a time can attach it. */
 function diskOf(use: ClaimUse, cluster: Cluster): Disk | undefined {
   const { claim, perPod } = use
@@ -66,8 +69,7 @@ function diskOf(use: ClaimUse, cluster: Cluster): Disk | undefined {
   const volume = volumeName ? cluster.get('PersistentVolume', volumeName) : matchingVolumes(claim, cluster)[0]
   if (volumeName && !volume) return undefined
   // The attach controller goes by the access modes of the volume, which may have more than the claim asks for.
-  const { accessModes = [] } = (volume ?? claim).spec ?? {}
-  if (accessModes.length === 0 || accessModes.some((mode) => mode.endsWith('Many'))) return undefined
+  if (!isForOneNode((volume ?? claim).spec?.accessModes)) return undefined
   const driver = attacherOf(claim, volume, cluster)
   if (!driver) return undefined
   if (volumeName) return { use, driver, isMade: true }
