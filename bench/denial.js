@@ -3,7 +3,7 @@ import { install } from '../test/support/chart.js'
 import { pathOf } from '../test/support/control-plane.js'
 import { deployment, namespace } from '../test/support/objects.js'
 import { sleep, until } from '../test/support/processes.js'
-import { duration, figure, percentile, row } from './measure.js'
+import { atMost, both, duration, figure, percentile, row } from './measure.js'
 
 const typo = deployment({ nodeSelector: { no: 'such-label' } })
 
@@ -31,10 +31,13 @@ export async function benchDenial(plane, nodes, targetMs) {
     }
   }
   const [one, hundred] = [percentile(times[1], 0.5), percentile(times[100], 0.5)]
-  row(`a confirmed denial, ${figure(nodes)} nodes`, duration(one), `100 at once ${duration(hundred)}`, {
-    text: `< ${duration(targetMs)}`,
-    met: one < targetMs,
-  })
+  const alone = { text: `< ${duration(targetMs)}`, met: one < targetMs }
+  row(
+    `a confirmed denial, ${figure(nodes)} nodes`,
+    duration(one),
+    `100 at once ${duration(hundred)}`,
+    both(alone, atMost(hundred / one, 2, 'that for 100')),
+  )
   await podfit.stopReplicas()
   podfit.service.stop()
   await plane.remove(podfit.registration)

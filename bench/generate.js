@@ -15,7 +15,7 @@ const time = '2026-12-01T00:00:00Z'
 
 export const teams = Array.from({ length: 50 }, (_, index) => `team-${index}`)
 
-export const generateNodes = (random, count) =>
+export const generateNodes = (random, count, images = 50) =>
   Array.from({ length: count }, (_, index) => {
     const [pool, , cores, gibibytes, tainted] = weighted[(index * 7) % weighted.length]
     const [name, zone, id] = [
@@ -67,7 +67,7 @@ export const generateNodes = (random, count) =>
           lastTransitionTime: time,
           reason: `Kubelet${kind}`,
         })),
-        images: random.times(50, 50, (each) => ({
+        images: random.times(images, images, (each) => ({
           names: [
             `registry.example.com/app-${each}@sha256:${random.hex(8).repeat(8)}`,
             `registry.example.com/app-${each}:1.${random.int(0, 99)}`,

@@ -97,7 +97,7 @@ async function benchHardCases(plane, server, random, paths) {
       `hard case: ${name}`,
       `p50 ${duration(percentile(warm, 0.5))}, p99 ${duration(p99)}`,
       `${figure(rate)} pod events/s`,
-      { text: 'p99 < 10 ms', met: p99 < 10 },
+      { text: 'p99 < 8 ms', met: p99 < 8 },
     )
   }
   agent.destroy()
@@ -115,12 +115,6 @@ export async function benchLarge(random) {
   }
   const snapshot = join(scratch(), 'full.yaml')
   await withCluster(objects(), async (plane) => {
-    await until(
-      'the watch cache',
-      () => plane.api('GET', '/api/v1/pods?resourceVersion=0&labelSelector=none'),
-      600_000,
-      1000,
-    )
     row(
       '`snapshot --full`, 5,000 nodes and 150,000 pods',
       duration(timeCommands([podfitCommand('snapshot', '--full')], 1, { env: plane.env, output: snapshot })[0]),
@@ -140,8 +134,8 @@ export async function benchLarge(random) {
     )
     const [peak, pods] = [memoryOf(server.pid), await server.metric('podfit_cached_objects{kind="Pod"}')]
     row(`peak memory there (${figure(pods)} pods), through a relist`, `${figure(peak)} MiB`, '', {
-      text: '≤ 400 MiB',
-      met: peak <= 400,
+      text: '≤ 280 MiB',
+      met: peak <= 280,
     })
     await server.stop()
   })
@@ -159,7 +153,7 @@ export async function benchLarge(random) {
       `${work}, 10,000 workloads`,
       duration(times[index]),
       `reading the snapshot ${duration(floor)}`,
-      atMost(times[index] / floor, 2, 'the floor'),
+      atMost(times[index] / floor, 1.3, 'the floor'),
     )
   }
 }

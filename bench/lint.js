@@ -7,14 +7,14 @@ import { atLeast, atMost, both, duration, figure, podfitCommand, readCommand, ro
 
 export const policy = new URL('placement.rego', import.meta.url).pathname
 
-function repository(random, workloads, nodes) {
+function repository(random, workloads, nodes, images) {
   const files = Array.from({ length: workloads }, (_, index) => {
     const made = wire(generateDeployment(random, index))
     return [`apps/${made.metadata.name}.yaml`, `${dump(made)}---\n${dump(wire(serviceOf(made)))}`]
   })
   const folder = scratch({
     ...Object.fromEntries(files),
-    'nodes.json': { apiVersion: 'v1', kind: 'List', items: generateNodes(random, nodes) },
+    'nodes.json': { apiVersion: 'v1', kind: 'List', items: generateNodes(random, nodes, images) },
   })
   const [apps, cluster] = [join(folder, workloads === 1 ? files[0][0] : 'apps'), join(folder, 'nodes.json')]
   return {
@@ -34,27 +34,25 @@ export function benchLint(random) {
     atMost(own / bare, 1.6, 'the floor'),
   )
 
-  for (const [workloads, nodes, peerRuns] of [
-    [1000, 100, 1],
-    [1000, 500, 1],
-    [100, 5000, 1],
-    [10_000, 5000, 0],
+  // conftest goes through the node file for each manifest, so its time depends on what else that file holds.
+  for (const [workloads, nodes, images, peerRuns] of [
+    [1000, 100, 0, 1],
+    [1000, 500, 0, 1],
+    [1000, 500, 50, 1],
+    [10_000, 5000, 50, 0],
   ]) {
-    const { podfit, conftest, floor } = repository(random, workloads, nodes)
+    const { podfit, conftest, floor } = repository(random, workloads, nodes, images)
     const [time, read] = timeCommands([podfit(), floor], 7)
     const [theirs] = timeCommands([conftest], peerRuns)
-    const near = atMost(time / read, 2, 'the floor')
-    const work = `lint, ${figure(workloads)} Deployments and Services, ${figure(nodes)} nodes`
-    const target =
-      nodes === 500 ? both(atLeast(theirs / time, 20, "conftest's speed"), near) : workloads > 1000 ? near : undefined
+    const near = atMost(time / read, 1.8, 'the floor')
     row(
-      work,
+      `lint, ${figure(workloads)} Deployments and Services, ${figure(nodes)} nodes with ${images || 'no'} images`,
       duration(time),
       `${theirs ? `conftest ${duration(theirs)}; ` : ''}reading the files ${duration(read)}`,
-      target,
+      theirs ? both(near, atLeast(theirs / time, 20, "conftest's speed")) : near,
     )
-    if (nodes !== 500) continue
-    const formats = ['json', 'sarif', 'junit', 'github']
+    if (nodes !== 500 || images === 0) continue
+    const formats = ['json', 'sarif', 'junit', 'github', 'gitlab', 'markdown']
     const times = timeCommands(
       formats.map((format) => podfit('-o', format)),
       5,

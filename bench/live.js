@@ -2,11 +2,11 @@
 import { join } from 'node:path'
 import { send } from '../test/support/https.js'
 import { reviewOf, wire } from '../test/support/objects.js'
-import { program, scratch, until } from '../test/support/processes.js'
+import { scratch, until } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
 import { benchDenial } from './denial.js'
 import { generateDeployment, generateNodes, generateTenants, podOf } from './generate.js'
-import { atLeast, duration, figure, memoryOf, podfitCommand, row, timeCommands } from './measure.js'
+import { atLeast, duration, figure, memoryOf, row } from './measure.js'
 import { withCluster } from './seed.js'
 import { load } from './webhook.js'
 
@@ -48,7 +48,7 @@ async function benchVerdict(plane, random) {
     "one pod's verdict, 5,000 nodes",
     duration(own),
     `kube-scheduler ${duration(theirs)}`,
-    atLeast(theirs / own, 200, 'its speed'),
+    atLeast(theirs / own, 500, 'its speed'),
   )
 }
 
@@ -71,21 +71,6 @@ export async function benchLive(random) {
   })
 
   await withCluster(generateNodes(random, 5000), async (plane) => {
-    const file = join(scratch({ pod: podOf(generateDeployment(random, 0)) }), 'pod')
-    const [own, floor, snapshot] = timeCommands(
-      [
-        podfitCommand('lint', file, '--live'),
-        [program('kubectl'), 'get', '--raw', '/api/v1/nodes'],
-        podfitCommand('snapshot'),
-      ],
-      5,
-      { env: plane.env },
-    )
-    row('`lint --live`, one pod, 5,000 nodes', duration(own), `\`kubectl get --raw\` ${duration(floor)}`, {
-      text: `${figure((own - floor) / 1000)} s above the floor (≤ 1)`,
-      met: own - floor <= 1000,
-    })
-    row('`snapshot`, 5,000 nodes', duration(snapshot))
     await benchDenial(plane, 5000, 1500)
     await benchVerdict(plane, random)
   })

@@ -1,4 +1,4 @@
-// npm run bench -- [lint] [growth] [webhook] [live] [large] [churn] [--seed N]
+// npm run bench -- [lint] [repository] [growth] [webhook] [live] [pods] [large] [churn] [--seed N]
 // With no name it runs all but churn. The peers and the control plane come from K8S_BIN or PATH.
 import { cpus, totalmem } from 'node:os'
 import { parseArgs } from 'node:util'
@@ -8,13 +8,17 @@ import { benchGrowth } from './growth.js'
 import { benchLarge } from './large.js'
 import { benchLint } from './lint.js'
 import { benchLive } from './live.js'
+import { benchPods } from './pods.js'
+import { benchRepository } from './repository.js'
 import { benchWebhook } from './webhook.js'
 
 const suites = {
   lint: benchLint,
+  repository: benchRepository,
   growth: benchGrowth,
   webhook: benchWebhook,
   live: benchLive,
+  pods: benchPods,
   large: benchLarge,
   churn: benchChurn,
 }

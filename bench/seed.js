@@ -1,5 +1,6 @@
 import { pathOf, startControlPlane } from '../test/support/control-plane.js'
 import { namespace } from '../test/support/objects.js'
+import { until } from '../test/support/processes.js'
 import { teams } from './generate.js'
 
 const base64 = (text) => Buffer.from(text).toString('base64')
@@ -35,6 +36,8 @@ export async function withCluster(objects, work) {
   try {
     await plane.createAll(teams.map((name) => namespace(name)))
     await seed(plane, objects)
+    const cached = '/api/v1/pods?resourceVersion=0&labelSelector=none'
+    await until('the watch cache', () => plane.api('GET', cached), 600_000, 1000)
     await work(plane)
   } finally {
     await plane.stop()

@@ -53,7 +53,7 @@ export async function benchWebhook(random) {
   )
   const { cert, key } = await issueCertificate(['127.0.0.1'], 3_600_000)
   const bodies = Array.from({ length: 8000 }, (_, index) => JSON.stringify(reviewOf(generateDeployment(random, index))))
-  for (const count of [100, 500, 5000]) {
+  for (const count of [100, 5000]) {
     const folder = scratch({
       cert,
       key,
