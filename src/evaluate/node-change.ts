@@ -31,11 +31,11 @@ export interface Step {
   nodes: readonly NodeInfo[]
 }
 
-const isSame = (taint: Taint, { key, effect }: Taint): boolean =>
+export const isSameTaint = (taint: Taint, { key, effect }: Taint): boolean =>
   taint.key === key && (effect === '' || taint.effect === effect)
 
 function retainted(node: NodeInfo, add: Taint[], remove: Taint[]): NodeInfo {
-  const kept = node.taints.filter((taint) => ![...add, ...remove].some((other) => isSame(taint, other)))
+  const kept = node.taints.filter((taint) => ![...add, ...remove].some((other) => isSameTaint(taint, other)))
   // The change itself counts as lasting, whatever its key. kubectl puts new taints first.
   return { ...node, taints: [...add.filter(blocks).map((taint) => ({ ...taint, lasting: true })), ...kept] }
 }
@@ -48,7 +48,10 @@ export function edited(node: NodeInfo, edit: NodeEdit): NodeInfo {
 
 export const cordoned = (node: NodeInfo): NodeInfo => ({ ...retainted(node, [cordonTaint], []), unschedulable: true })
 
-const uncordoned = (node: NodeInfo): NodeInfo => ({ ...retainted(node, [], [cordonTaint]), unschedulable: false })
+export const uncordoned = (node: NodeInfo): NodeInfo => ({
+  ...retainted(node, [], [cordonTaint]),
+  unschedulable: false,
+})
 
 /** Each of them becomes a pool, which every workload with no room is tried on. */
 const mostFormerNodes = 20

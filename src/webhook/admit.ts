@@ -4,6 +4,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import { explain, type Result } from '../explain/explain.js'
 import { budgetOf } from '../kube/budget.js'
 import type { KubeObject } from '../kube/objects.js'
+import { valueAt } from '../kube/schema-errors.js'
 import type { UserInfo } from '../live/access.js'
 import type { Prober } from '../live/dry-run.js'
 import type { Log } from '../live/watch-cluster.js'
@@ -15,8 +16,10 @@ import type { Deadlines } from './deadlines.js'
 import { probesForReview } from './dry-run.js'
 import { evaluateReview, isDenial, type Judged, type ReviewContext, type ReviewOutcome } from './evaluate-review.js'
 import type { Metrics } from './metrics.js'
+import type { NodeWarner } from './node-warnings.js'
 import type { ReferenceReader } from './read-reference.js'
 import type { AdmissionRequest, AdmissionResponse } from './review.js'
+import { asScaleWarning, updateOf } from './scale.js'
 
 export interface Admitter extends Pick<ReviewContext, 'cluster' | 'ownNamespace'> {
   log: Log
@@ -28,6 +31,7 @@ export interface Admitter extends Pick<ReviewContext, 'cluster' | 'ownNamespace'
   probe?: Prober
   /** Absent where `userInfo` cannot be trusted. */
   readReference?: ReferenceReader
+  warnOfNode?: NodeWarner
   /** The most steps that one evaluation and its explanation may take. */
   steps?: number
 }
@@ -35,12 +39,19 @@ export interface Admitter extends Pick<ReviewContext, 'cluster' | 'ownNamespace'
 /** A step takes about a microsecond. A plain Deployment takes about 100, and 4,000 replicas with anti-affinity 5,000. */
 const defaultSteps = 150_000
 
-const unjudged = {
-  'over-budget': 'podfit: this workload is too large or complex to judge; the verdict is unknown',
-  unconfirmed:
-    'podfit: this workload may stay Pending, but the API server did not confirm that; the verdict is unknown',
-  malformed: 'podfit: this object could not be read; the verdict is unknown',
-  failed: 'podfit: an internal error kept this workload from being judged; the verdict is unknown',
+const unjudgedBecause = {
+  'over-budget': 'is too large or complex to judge',
+  unconfirmed: 'may stay Pending, but the API server did not confirm that',
+  malformed: 'could not be read',
+  failed: 'was not judged, because of an internal error',
+}
+
+/** kubectl prints a warning only once in a run, so this one names its object. */
+function unjudged({ kind, object, namespace, name }: AdmissionRequest, why: keyof typeof unjudgedBecause): string {
+  const text = (value: unknown, most: number): string => (typeof value === 'string' ? clip(value, most) : '')
+  const own = text(name || valueAt(object, ['metadata', 'name']) || valueAt(object, ['metadata', 'generateName']), 80)
+  const title = `${text(kind?.kind ?? object?.kind, 30)} ${namespace ? `${clip(namespace, 40)}/` : ''}${own}`
+  return plain(`podfit: ${title} ${unjudgedBecause[why]}; the verdict is unknown`)
 }
 
 const loggable = ({ kind, name }: Doubt): string => (kind.namedByManifest ? kind.source : `${kind.source} ${name}`)
@@ -55,12 +66,14 @@ function record(
   const { workload, verdict } = summary
   const decision = action === 'deny' ? 'denied' : fails ? 'would-deny' : 'allowed'
   metrics.judged(summary, findings, decision)
-  if (findings.length === 0) return undefined
+  const reasons = review.decision.ignoredFindings?.map(({ code, reason }) => `${code}: ${reason}`).join('; ')
+  const ignored = reasons === undefined ? undefined : { ignored: plain(clip(reasons, 512)) }
+  if (findings.length === 0) return ignored && { verdict, decision, ...ignored }
   const codes = [...new Set(findings.map(({ code }) => code))].join(',')
   const doubts = summary.doubts.length > 0 ? summary.doubts.slice(0, 5).map(loggable) : undefined
   const [{ uid, dryRun }, namespace, name] = [request, clip(workload.namespace, 63), clip(workload.name, 253)]
   log.info({ uid, kind: workload.kind, namespace, name, dryRun, mode, verdict, decision, codes, doubts }, 'review')
-  return { verdict, decision, codes }
+  return { verdict, decision, codes, ...ignored }
 }
 
 function deliver(uid: string, { action, findings, summary }: Result, details: boolean): AdmissionResponse {
@@ -83,14 +96,17 @@ function respond(request: AdmissionRequest, review: ReviewOutcome, admitter: Adm
       return { uid, allowed: true, auditAnnotations: { ignored: plain(clip(review.reason, 512)) } }
     return review.outcome === 'exempt'
       ? { uid, allowed: true }
-      : { uid, allowed: true, warnings: [unjudged[review.outcome]], auditAnnotations: { verdict: 'unknown' } }
+      : { uid, allowed: true, warnings: [unjudged(request, review.outcome)], auditAnnotations: { verdict: 'unknown' } }
   }
   const auditAnnotations = record(request, review, admitter)
   if (review.decision.action === 'allow') return { uid, allowed: true, auditAnnotations }
   const result = explain(review.evaluation, review.decision)
-  const answer = (told: boolean): AdmissionResponse => Object.assign(deliver(uid, result, told), { auditAnnotations })
+  const withDetails = (told: boolean): AdmissionResponse =>
+    Object.assign(deliver(uid, result, told), { auditAnnotations })
   const mayBeTold = detailsFor(request, admitter)
-  return typeof mayBeTold === 'boolean' ? answer(mayBeTold) : untilDeadline(mayBeTold, deadline, false).then(answer)
+  return typeof mayBeTold === 'boolean'
+    ? withDetails(mayBeTold)
+    : untilDeadline(mayBeTold, deadline, false).then(withDetails)
 }
 
 function detailsFor(
@@ -103,17 +119,17 @@ function detailsFor(
 
 type Judge = (cluster: Cluster, more?: Pick<ReviewContext, 'dryRuns' | 'assumesUnchanged'>) => ReviewOutcome
 
-function judge(request: AdmissionRequest, admitter: Admitter, deadlines: Deadlines, referenced?: KubeObject): Answer {
+/** `adjust` is applied to each outcome before anything acts on it. */
+type Judging = Admitter & { adjust?: (review: ReviewOutcome) => ReviewOutcome }
+
+function judge(request: AdmissionRequest, admitter: Judging, deadlines: Deadlines, referenced?: KubeObject): Answer {
   const { confirmBy, answerBy } = deadlines
   const { cluster, ownNamespace, confirmer, probe, readReference, metrics, steps = defaultSteps } = admitter
-  const judgeWritten: Judge = (state, more) =>
-    evaluateReview(request, {
-      cluster: state,
-      ownNamespace,
-      referenced,
-      budget: budgetOf(steps, () => performance.now() > answerBy),
-      ...more,
-    })
+  const judgeWritten: Judge = (state, more) => {
+    const budget = budgetOf(steps, () => performance.now() > answerBy)
+    const review = evaluateReview(request, { cluster: state, ownNamespace, referenced, budget, ...more })
+    return admitter.adjust?.(review) ?? review
+  }
   // A stale kind does not prevent a denial, because the kinds that a denial depends on are read again anyway.
   const assumed = (): Cluster => (confirmer ? withStale(cluster, []) : cluster)
 
@@ -146,23 +162,55 @@ function judge(request: AdmissionRequest, admitter: Admitter, deadlines: Deadlin
   })
 }
 
+/** It never denies, so nothing has to be confirmed. */
+async function judgeScale(
+  request: AdmissionRequest,
+  admitter: Admitter,
+  deadlines: Deadlines,
+): Promise<AdmissionResponse> {
+  const { readReference } = admitter
+  const update =
+    readReference && (await updateOf(request, readReference, (performance.now() + deadlines.confirmBy) / 2))
+  if (!update) return respond(request, { outcome: 'exempt' }, admitter, deadlines.answerBy)
+  return judge(update, { ...admitter, confirmer: undefined, probe: undefined, adjust: asScaleWarning }, deadlines)
+}
+
+async function judgeNode(
+  request: AdmissionRequest,
+  { warnOfNode, log }: Admitter,
+  deadline: number,
+): Promise<AdmissionResponse> {
+  const [{ uid, dryRun, name = '' }, warnings = []] = [request, await warnOfNode?.(request, deadline)]
+  if (warnings.length === 0) return { uid, allowed: true }
+  log.info({ uid, kind: 'Node', name: clip(name, 253), dryRun, decision: 'allowed' }, 'warned of a change to a node')
+  return { uid, allowed: true, warnings }
+}
+
+function answer(request: AdmissionRequest, admitter: Admitter, deadlines: Deadlines): Answer {
+  const { subResource, kind } = request
+  if (subResource === 'scale') return judgeScale(request, admitter, deadlines)
+  if (kind?.kind === 'Node' && !kind.group) return judgeNode(request, admitter, deadlines.answerBy)
+  return judge(request, admitter, deadlines)
+}
+
 /** An error's message may quote the manifest, so only its kind and its stack's frames are logged. */
-function failOpen(uid: string, error: unknown, { log, metrics }: Admitter): AdmissionResponse {
+function failOpen(request: AdmissionRequest, error: unknown, { log, metrics }: Admitter): AdmissionResponse {
+  const { uid } = request
   const { name, stack = '' } = error as Error
   const frames = stack.split('\n').filter((line) => /^ {4}at .*:\d+:\d+\)?$/.test(line))
   log.warn({ uid, error: name, frames: frames.slice(0, 5) }, 'review failed open')
   metrics.unjudged('failed')
-  return { uid, allowed: true, warnings: [unjudged.failed] }
+  return { uid, allowed: true, warnings: [unjudged(request, 'failed')] }
 }
 
 /** Never throws and never rejects: any failure of podfit's own allows the request. */
 export function admit(request: AdmissionRequest, admitter: Admitter, deadlines: Deadlines): Answer {
   try {
-    const response = judge(request, admitter, deadlines)
+    const response = answer(request, admitter, deadlines)
     return response instanceof Promise
-      ? response.catch((error: unknown) => failOpen(request.uid, error, admitter))
+      ? response.catch((error: unknown) => failOpen(request, error, admitter))
       : response
   } catch (error) {
-    return failOpen(request.uid, error, admitter)
+    return failOpen(request, error, admitter)
   }
 }

@@ -9,9 +9,11 @@ import { untilDeadline } from './confirm.js'
 import { mostValues } from './evaluate-review.js'
 import type { AdmissionRequest } from './review.js'
 
+type Address = Omit<TemplateReference, 'kind'>
+
 /** Never rejects. Every failure gives the same answer, so a user cannot tell whether an object exists. */
 export type ReferenceReader = (
-  reference: TemplateReference,
+  reference: Address,
   request: AdmissionRequest,
   deadline: number,
 ) => Promise<KubeObject | undefined>
@@ -22,22 +24,33 @@ const mostAtOnce = 8
 /** Any other text could lead the request's path to another namespace or kind. */
 const isName = (text: string): boolean => /^[a-z\d][a-z\d.-]{0,252}$/.test(text)
 
+export const callBy = (deadline: number): Call => ({
+  timeoutMs: Math.max(1, Math.round(deadline - performance.now())),
+  keepAlive: true,
+})
+
+export async function getObject(
+  api: Api,
+  { group, version, plural, name }: Address,
+  namespace: string,
+  deadline: number,
+): Promise<KubeObject | undefined> {
+  if (![group || 'core', version, plural, name, namespace].every(isName)) return undefined
+  const root = group ? `/apis/${group}` : '/api'
+  return api.json<KubeObject>(`${root}/${version}/namespaces/${namespace}/${plural}/${name}`, callBy(deadline))
+}
+
 export function referenceReader(api: Api): ReferenceReader {
   let running = 0
 
-  const read: ReferenceReader = async (
-    { group, version, plural, name },
-    { namespace = '', userInfo = {} },
-    deadline,
-  ) => {
+  const read: ReferenceReader = async (reference, { namespace = '', userInfo = {} }, deadline) => {
+    const { group, plural: resource, name } = reference
     if (!isName(name) || !isName(namespace)) return undefined
-    const call = (): Call => ({ timeoutMs: Math.max(1, Math.round(deadline - performance.now())), keepAlive: true })
     // A finding quotes the template, so podfit reads only what the user may read.
-    if (!(await mayAccess(api, userInfo, { verb: 'get', group, resource: plural, namespace, name }, call())))
+    if (!(await mayAccess(api, userInfo, { verb: 'get', group, resource, namespace, name }, callBy(deadline))))
       return undefined
-    const root = group ? `/apis/${group}` : '/api'
-    const object = await api.json<KubeObject>(`${root}/${version}/namespaces/${namespace}/${plural}/${name}`, call())
-    normalize(templateHeldBy(object) as KubeObject, mostValues)
+    const object = await getObject(api, reference, namespace, deadline)
+    if (object) normalize(templateHeldBy(object) as KubeObject, mostValues)
     return object
   }
 

@@ -4,6 +4,7 @@ import type { UserInfo } from '../live/access.js'
 export interface AdmissionRequest {
   uid: string
   kind?: { group?: string; version?: string; kind?: string }
+  resource?: { group?: string; version?: string; resource?: string }
   subResource?: string
   name?: string
   namespace?: string

@@ -7,6 +7,7 @@ const request = s.object(
   {
     uid: { ...s.string, maxLength: 256 },
     kind: s.object({ group: s.string, version: s.string, kind: s.string }),
+    resource: s.object({ group: s.string, version: s.string, resource: s.string }),
     subResource: s.string,
     name: s.string,
     namespace: s.string,

@@ -4,10 +4,11 @@ import { formatPath, toFieldError } from '../kube/schema-errors.js'
 import { admit, type Admitter } from './admit.js'
 import { bodyLimit, bodyQueue, isLarge, skimUid } from './bodies.js'
 import { deadlinesOf } from './deadlines.js'
+import { nodeWarner, type NodeWarnerDeps } from './node-warnings.js'
 import type { AdmissionResponse } from './review.js'
 import { validate } from './review.validator.js'
 
-export interface ServerDeps extends Admitter {
+export interface ServerDeps extends Omit<Admitter, 'warnOfNode'>, NodeWarnerDeps {
   tls?: ServerOptions
   /** Why it should get no traffic, if so. */
   unready: () => string | undefined
@@ -32,6 +33,7 @@ const review = (response: AdmissionResponse): object => ({
 /** Builds the app. Nothing listens until the caller says so. */
 export function buildServer(deps: ServerDeps): FastifyInstance {
   const { metrics, isSecretPath } = deps
+  const admitter = { ...deps, warnOfNode: nodeWarner(deps) }
   const timeouts = { connectionsCheckingInterval: 1000, headersTimeout: requestTimeout, requestTimeout }
   const options = {
     bodyLimit,
@@ -94,7 +96,7 @@ export function buildServer(deps: ServerDeps): FastifyInstance {
     }
     if (!isReviewPath(request)) return allowUnjudged(body.request.uid)
     const started = performance.now()
-    const response = admit(body.request, deps, deadlinesOf(request.url, arrivals.get(request) ?? started))
+    const response = admit(body.request, admitter, deadlinesOf(request.url, arrivals.get(request) ?? started))
     metrics.took((performance.now() - started) / 1000)
     return response instanceof Promise ? response.then(review) : review(response)
   }

@@ -13,11 +13,21 @@ test('it renders the same every time, with no caBundle, path or Secret data', as
   expect((await template()).stdout).toBe(stdout)
   expect(await only('Secret')).not.toHaveProperty('data')
   expect((await only('ValidatingWebhookConfiguration')).webhooks).toMatchObject([
-    { failurePolicy: 'Ignore', timeoutSeconds: 3 },
+    { name: 'validate.podfit.dev', failurePolicy: 'Ignore', timeoutSeconds: 3 },
+    { name: 'scale.podfit.dev' },
   ])
-  expect((await only('ValidatingWebhookConfiguration')).webhooks[0].clientConfig).toEqual({
-    service: { name: 'podfit', namespace: 'podfit', port: 443 },
-  })
+  for (const { clientConfig } of (await only('ValidatingWebhookConfiguration', { nodeWarnings: true })).webhooks)
+    expect(clientConfig).toEqual({ service: { name: 'podfit', namespace: 'podfit', port: 443 } })
+})
+
+test('the webhooks that only warn always fail open', async () => {
+  const values = { nodeWarnings: true, webhook: { failurePolicy: 'Fail' } }
+  const { webhooks } = await only('ValidatingWebhookConfiguration', values)
+  expect(webhooks.map(({ name, failurePolicy }) => `${name} ${failurePolicy}`)).toEqual([
+    'validate.podfit.dev Fail',
+    'scale.podfit.dev Ignore',
+    'nodes.podfit.dev Ignore',
+  ])
 })
 
 test('RBAC reads what the model needs and no more, and writes only by name', async () => {
@@ -116,6 +126,7 @@ test('a real API server takes every object, under the restricted Pod Security St
       exempt: { users: [`it's "quoted" \\`] },
       image: { repository: 'a', tag: 20270102, pullSecrets: ['pull'] },
       podLabels: { a: 'b' },
+      nodeWarnings: true,
     })
     expect(items.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0].image).toBe('a:20270102')
     expect(

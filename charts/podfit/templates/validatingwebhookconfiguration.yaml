@@ -9,25 +9,9 @@ metadata:
     admissions.enforcer/disabled: "true"
 webhooks:
   - name: validate.podfit.dev
-    admissionReviewVersions: [v1]
-    sideEffects: None
-    matchPolicy: Equivalent
+    {{- include "podfit.webhook" . | nindent 4 }}
     failurePolicy: {{ .Values.webhook.failurePolicy }}
-    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
-    {{- /* podfit writes the CA bundle and the path. Even an empty value here would make Helm 4 conflict with it. */}}
-    clientConfig:
-      service:
-        name: {{ include "podfit.name" . }}
-        namespace: {{ .Release.Namespace | quote }}
-        port: 443
-    namespaceSelector:
-      matchExpressions:
-        - key: kubernetes.io/metadata.name
-          operator: NotIn
-          values: {{ concat (list "kube-system" .Release.Namespace) .Values.exempt.namespaces | uniq | toJson }}
-        - key: podfit.dev/mode
-          operator: NotIn
-          values: ["off"]
+    {{- include "podfit.namespaceSelector" . | nindent 4 }}
     rules:
       - { apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced }
       - { apiGroups: [""], apiVersions: [v1], resources: [replicationcontrollers], operations: [CREATE, UPDATE], scope: Namespaced }
@@ -45,10 +29,7 @@ webhooks:
       {{- /* The API server moves the generation only when the spec changes, or a Deployment's annotations do. */}}
       - name: may-make-pods
         expression: "oldObject == null || !has(object.metadata.generation) || !has(oldObject.metadata.generation) || object.metadata.generation != oldObject.metadata.generation"
-      - name: not-an-exempt-user
-        expression: {{ printf "!(request.userInfo.username in %s)" (prepend .Values.exempt.users "system:kube-controller-manager" | toJson) | quote }}
-      - name: not-in-an-exempt-group
-        expression: {{ printf "!has(request.userInfo.groups) || !request.userInfo.groups.exists(group, group in %s)" (prepend .Values.exempt.groups "system:nodes" | toJson) | quote }}
+      {{- include "podfit.notExempt" . | nindent 6 }}
       - name: not-a-built-in-controller
         expression: "!request.userInfo.username.matches('^system:serviceaccount:kube-system:((deployment|replicaset|replication|statefulset|daemon-set|job|cronjob)-controller|generic-garbage-collector)$')"
       {{- if eq .Values.webhook.failurePolicy "Fail" }}
@@ -67,3 +48,31 @@ webhooks:
           && 'podfit.dev/ignore' in object.spec.template.metadata.annotations
           && !(object.spec.template.metadata.annotations['podfit.dev/ignore'] in ['', 'false'])))
       {{- end }}
+  {{- /* The other webhooks only warn, so they fail open whatever webhook.failurePolicy is. */}}
+  - name: scale.podfit.dev
+    {{- include "podfit.webhook" . | nindent 4 }}
+    failurePolicy: Ignore
+    {{- include "podfit.namespaceSelector" . | nindent 4 }}
+    rules:
+      {{- range $group, $resources := include "podfit.scalable" . | fromYaml }}
+      {{- range $resources }}
+      - { apiGroups: [{{ $group | toJson }}], apiVersions: ["*"], resources: [{{ . }}/scale], operations: [UPDATE], scope: Namespaced }
+      {{- end }}
+      {{- end }}
+    matchConditions:
+      - name: adds-replicas
+        expression: "has(object.spec.replicas) && (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)"
+      {{- include "podfit.byAPerson" . | nindent 6 }}
+  {{- if .Values.nodeWarnings }}
+  - name: nodes.podfit.dev
+    {{- include "podfit.webhook" . | nindent 4 }}
+    failurePolicy: Ignore
+    rules:
+      - { apiGroups: [""], apiVersions: [v1], resources: [nodes], operations: [UPDATE], scope: Cluster }
+    matchConditions:
+      - name: changes-placement
+        expression: >-
+          object.metadata.?labels != oldObject.metadata.?labels || object.spec.?taints != oldObject.spec.?taints
+          || (has(object.spec.unschedulable) && !has(oldObject.spec.unschedulable))
+      {{- include "podfit.byAPerson" . | nindent 6 }}
+  {{- end }}
