@@ -1,14 +1,14 @@
 // Each prediction is compared with what the real controllers then do.
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest'
 import { pathOf, startControlPlane, tendPods, unschedulable, workloadControllers } from '../support/control-plane.js'
-import { controlPlane, node, pod, taint, workload } from '../support/objects.js'
-import { podfitJson, sleep, succeed, until } from '../support/processes.js'
+import { controlPlane, node, object, pod, taint, workload } from '../support/objects.js'
+import { podfit, podfitJson, scratch, sleep, succeed, until } from '../support/processes.js'
 
 let plane
 
 beforeAll(async () => {
   plane = await startControlPlane({
-    controllers: [...workloadControllers, 'taint-eviction-controller'],
+    controllers: [...workloadControllers, 'taint-eviction-controller', 'disruption'],
     scheduler: { podMaxBackoffSeconds: 1 },
   })
 })
@@ -16,6 +16,8 @@ afterAll(() => plane?.stop())
 afterEach(async () => {
   for (const plural of ['deployments', 'daemonsets', 'replicasets'])
     await plane.api('DELETE', `/apis/apps/v1/namespaces/default/${plural}`)
+  await plane.api('DELETE', '/apis/batch/v1/namespaces/default/jobs')
+  await plane.api('DELETE', '/apis/policy/v1/namespaces/default/poddisruptionbudgets')
   await sleep(500)
   await plane.api('DELETE', '/api/v1/namespaces/default/pods?gracePeriodSeconds=0')
   await plane.api('DELETE', '/api/v1/nodes')
@@ -130,4 +132,64 @@ test('a drain without room for all', async () => {
     ['evicted', 'stranded'],
     1,
   ])
+})
+
+test('a drain under budgets', async () => {
+  const ssd = { nodeSelector: { disktype: 'ssd' } }
+  const always = { unhealthyPodEvictionPolicy: 'AlwaysAllow' }
+  // The workload, its budgets, how many of its pods are not ready, and how many stay on the node.
+  const cases = [
+    [app('single', 1), [{ minAvailable: 1 }], 0, 1],
+    [app('in-turn', 3), [{ maxUnavailable: 1 }], 0, 0],
+    [app('rounded-min', 3), [{ minAvailable: '67%' }], 0, 3],
+    [app('rounded-max', 2), [{ maxUnavailable: '1%' }], 0, 0],
+    [app('no-room', 3, ssd), [{ maxUnavailable: '50%' }], 0, 1],
+    [app('twice', 1), [{ maxUnavailable: 1 }, { minAvailable: 0 }], 0, 1],
+    [app('one-sick', 2), [{ minAvailable: 1 }], 1, 0],
+    [app('too-sick', 3), [{ minAvailable: 2 }], 2, 3],
+    [app('may-go', 1), [{ minAvailable: 1, ...always }], 1, 0],
+    [app('neither', 1), [{}], 0, 1],
+    [workload('Job', 'job'), [{ maxUnavailable: 1 }], 0, 1],
+    [pod('bare'), [{ maxUnavailable: 1 }], 0, 1],
+  ].map(([made, budgets, unready, staying]) => ({ made, name: made.metadata.name, budgets, unready, staying }))
+  const budgetsOf = ({ name, budgets }) =>
+    budgets.map((spec, index) =>
+      object('policy/v1', 'PodDisruptionBudget', `${name}-${index}`, {
+        spec: { selector: { matchLabels: { app: name } }, ...spec },
+      }),
+    )
+  const pods = await setUp(
+    cases.map(({ made }) => made),
+    cases.flatMap(budgetsOf),
+  )
+  const of = (all, name) => all.filter(({ metadata }) => metadata.labels.app === name)
+  for (const each of cases.flatMap(({ name, unready }) => of(pods, name).slice(0, unready)))
+    await plane.api('PATCH', `${pathOf(each)}/status`, { status: { conditions: [{ type: 'Ready', status: 'False' }] } })
+  await settled()
+
+  const prediction = await podfitJson(['whatif', 'drain', 'kb2', '--live'], { env: plane.env })
+  const cwd = scratch({ full: await succeed(podfit(['snapshot', '--full'], { env: plane.env })) })
+  expect((await podfitJson(['whatif', 'drain', 'kb2', '--cluster', 'full'], { cwd })).results).toEqual(
+    prediction.results,
+  )
+  expect(await succeed(podfit(['snapshot'], { env: plane.env }))).not.toContain('PodDisruptionBudget')
+
+  // This is what kubectl drain does, without its five seconds between tries.
+  await succeed(plane.kubectl(['cordon', 'kb2']))
+  const evict = (each) =>
+    plane.api('POST', `${pathOf(each)}/eviction`, object('policy/v1', 'Eviction', each.metadata.name)).then(
+      () => true,
+      (error) => (/disruption ?budget/i.test(error.message) ? false : Promise.reject(error)),
+    )
+  const onKb2 = (all) => all.filter(({ spec }) => spec.nodeName === 'kb2')
+  let after = await settled()
+  while ((await Promise.all(onKb2(after).map(evict))).includes(true)) after = await settled()
+
+  expect(prediction.code).toBe(1)
+  for (const { name, staying } of cases) {
+    const { blocked, evicted, rehoused } = prediction.results.find((each) => each.name === name).whatif
+    const predicted = [blocked.length, rehoused ? evicted.length - rehoused.placed : 0]
+    expect([onKb2(of(after, name)).length, of(after, name).filter(unschedulable).length], name).toEqual(predicted)
+    expect(blocked.length, name).toBe(staying)
+  }
 })
