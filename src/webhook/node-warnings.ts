@@ -9,19 +9,22 @@ import { Series, type Stranded, type Work } from '../evaluate/node-change/series
 import type { KubeObject } from '../kube/objects.js'
 import type { UserInfo } from '../live/access.js'
 import { decide } from '../policy/decide.js'
-import { admissionMode } from '../policy/exemptions.js'
+import type { Mode } from '../policy/exemptions.js'
 import { nodeWarningLines, type NodeReport } from '../report/node-warnings.js'
 import { untilDeadline } from './confirm.js'
 import type { ReviewContext } from './evaluate-review.js'
-import type { OwnerReader } from './owner-reader.js'
+import { namespaceModes } from './pending/modes.js'
 import type { AdmissionRequest } from './review.js'
+import type { StrandedReader } from './stranded-reader.js'
 
 /** Gives the warnings for a review of a node. */
 export type NodeWarner = (request: AdmissionRequest, deadline: number) => Promise<string[]>
 
 export interface NodeWarnerDeps extends Pick<ReviewContext, 'cluster' | 'ownNamespace'> {
   /** Absent where `userInfo` cannot be trusted. No workload is named then. */
-  owners?: OwnerReader
+  owners?: StrandedReader
+  /** Give this where the chart's exempt namespaces are known. */
+  modeIn?: (namespace: string) => Mode
   /** How long after one node the next one of the same kubectl command may come. */
   seriesGapMs?: number
 }
@@ -45,14 +48,14 @@ async function inSlices(work: Work, deadline: number): Promise<boolean> {
 
 const infoOf = (node: KubeObject): NodeInfo => nodeInfoOf(checkStored('Node', node))
 
-export function nodeWarner({ cluster, ownNamespace, owners, seriesGapMs = 300 }: NodeWarnerDeps): NodeWarner {
+export function nodeWarner(deps: NodeWarnerDeps): NodeWarner {
+  const { cluster, owners, modeIn = namespaceModes(cluster, deps.ownNamespace), seriesGapMs = 300 } = deps
   // One review runs at a time, so that there is at most one copy of the nodes.
   let [queue, waiting]: [Promise<unknown>, number] = [Promise.resolve(), 0]
   let last: { key: string; series: Series; expiry: NodeJS.Timeout } | undefined
 
   function judge(stranded: Stranded, series: Series): NodeReport['named'][number] | undefined {
-    const { workload } = stranded
-    const mode = workload.namespace === ownNamespace ? 'off' : admissionMode(workload, cluster, cluster.config.mode)
+    const mode = modeIn(stranded.workload.namespace)
     const evaluation = mode === 'off' || mode === 'audit' ? undefined : series.evaluate(stranded)
     const [finding] = evaluation ? decide(evaluation, { rules: cluster.config.rules, mode }).findings : []
     return finding && evaluation && { finding, summary: evaluation.summary }

@@ -3,6 +3,7 @@ import { normalize } from '../kube/normalize.js'
 import type { KubeObject } from '../kube/objects.js'
 import { mayAccess } from '../live/access.js'
 import type { Api, Call } from '../live/api.js'
+import { collectionIn, getObject } from '../live/objects.js'
 import type { TemplateReference } from '../workload/custom/custom-kind.js'
 import { templateHeldBy } from '../workload/custom/references.js'
 import { untilDeadline } from './confirm.js'
@@ -29,15 +30,15 @@ export const callBy = (deadline: number): Call => ({
   keepAlive: true,
 })
 
-export async function getObject(
+export async function readObject(
   api: Api,
   { group, version, plural, name }: Address,
   namespace: string,
   deadline: number,
 ): Promise<KubeObject | undefined> {
   if (![group || 'core', version, plural, name, namespace].every(isName)) return undefined
-  const root = group ? `/apis/${group}` : '/api'
-  return api.json<KubeObject>(`${root}/${version}/namespaces/${namespace}/${plural}/${name}`, callBy(deadline))
+  const collection = collectionIn({ group, version, plural, kind: '', namespaced: true }, namespace)
+  return getObject(api, collection, name, callBy(deadline))
 }
 
 export function referenceReader(api: Api): ReferenceReader {
@@ -49,7 +50,7 @@ export function referenceReader(api: Api): ReferenceReader {
     // A finding quotes the template, so podfit reads only what the user may read.
     if (!(await mayAccess(api, userInfo, { verb: 'get', group, resource, namespace, name }, callBy(deadline))))
       return undefined
-    const object = await getObject(api, reference, namespace, deadline)
+    const object = await readObject(api, reference, namespace, deadline)
     if (object) normalize(templateHeldBy(object) as KubeObject, mostValues)
     return object
   }

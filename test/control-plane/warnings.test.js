@@ -31,7 +31,7 @@ beforeAll(async () => {
     o.node('fast-node', { labels: { disk: 'ssd' } }),
     o.node('slow-node'),
     o.node('secret-node', { taints: ['secret-taint'] }),
-    ...['shop', 'payroll'].map((name) => o.namespace(name)),
+    ...['shop', 'payroll', 'exempt'].map((name) => o.namespace(name)),
   ])
   await plane.createAll([
     ...grant('developer', 'shop', [
@@ -44,9 +44,14 @@ beforeAll(async () => {
     o.workload('StatefulSet', 'db', ssd, { namespace: 'shop' }),
     o.workload('Deployment', 'known', ssd, { namespace: 'shop', annotations: { 'podfit.dev/ignore': 'a test' } }),
     o.workload('Deployment', 'salaries', ssd, { namespace: 'payroll' }),
+    o.workload('Deployment', 'other', ssd, { namespace: 'exempt' }),
   ])
-  await until('the pods', async () => (await tendPods(plane)).filter(({ spec }) => spec.nodeName).length === 4)
-  podfit = await install(plane, { nodeWarnings: true, webhook: { failurePolicy: 'Fail', timeoutSeconds: 10 } })
+  await until('the pods', async () => (await tendPods(plane)).filter(({ spec }) => spec.nodeName).length === 5)
+  podfit = await install(plane, {
+    nodeWarnings: true,
+    exempt: { namespaces: ['exempt'] },
+    webhook: { failurePolicy: 'Fail', timeoutSeconds: 10 },
+  })
   replica = await podfit.addReplica()
   await until('a warning', () => warningsOf('cordon fast-node --dry-run=server'))
 })
@@ -68,7 +73,7 @@ test('kubectl scale warns of stuck replicas, and scales', async () => {
   expect(warnings).toContain('at most 2 of 3 replicas fit')
   expect((await plane.api('GET', '/apis/apps/v1/namespaces/shop/deployments/web')).spec.replicas).toBe(3)
   expect(await warningsOf('scale -n shop deployment/web --replicas=1')).toBe('')
-  await until('the pods to go', async () => (await tendPods(plane)).length === 4)
+  await until('the pods to go', async () => (await tendPods(plane)).length === 5)
   expect(await warningsOf('scale -n shop statefulset/db --replicas=200 --dry-run=server')).toContain(
     'StatefulSet shop/db',
   )
@@ -83,7 +88,7 @@ test.each([
   const warnings = await warningsOf(`${words} --dry-run=server`)
   for (const title of ['StatefulSet shop/db', 'Deployment payroll/salaries'])
     expect(warnings).toContain(`[${code}]: after this change to node fast-node, ${title} `)
-  expect(warnings).not.toMatch(/shop\/(web|known)/)
+  expect(warnings).not.toMatch(/shop\/(web|known)|exempt|more workload/)
 })
 
 test('a harmless change gets no warning', async () => {

@@ -3,22 +3,21 @@ import { isWorkloadKind, resourceOf } from '../kube/kinds.js'
 import type { KubeObject } from '../kube/objects.js'
 import { mayAccess, type UserInfo } from '../live/access.js'
 import type { Api } from '../live/api.js'
-import { callBy, getObject } from './read-reference.js'
+import { callBy, readObject } from './read-reference.js'
 
 /** Neither function rejects. */
-export interface OwnerReader {
+export interface StrandedReader {
   /** podfit reads this in its own right, and shows nothing of it. Undefined for a kind that is not built in. */
   read: (owner: string, deadline: number) => Promise<KubeObject | undefined>
   /** A list of the pods would show the user the name of every workload that runs in the namespace. */
   mayListPods: (user: UserInfo, namespace: string, deadline: number) => Promise<boolean>
 }
 
-export const ownerReader = (api: Api): OwnerReader => ({
+export const strandedReader = (api: Api): StrandedReader => ({
   async read(owner, deadline) {
     const [kind, namespace = '', name = ''] = owner.split('/')
     if (!isWorkloadKind(kind)) return undefined
-    const { group, version = '', plural } = resourceOf(kind)
-    return getObject(api, { group, version, plural, name }, namespace, deadline).catch(() => undefined)
+    return readObject(api, { version: '', ...resourceOf(kind), name }, namespace, deadline).catch(() => undefined)
   },
   mayListPods: (user, namespace, deadline) =>
     mayAccess(api, user, { verb: 'list', resource: 'pods', namespace }, callBy(deadline)).catch(() => false),
