@@ -4,7 +4,6 @@ import { groupBy } from '../kube/multimap.js'
 import { isBarePod } from '../workload/workload.js'
 import { evaluatePodSets, evaluationOf, verdictOf, type Evaluation, type Summary } from './evaluation.js'
 import { finding, type Finding } from './finding.js'
-import { withCordonNamed } from './node-change/cordon.js'
 import {
   replacesPods,
   type BlockedPod,
@@ -12,6 +11,7 @@ import {
   type Simulation,
   type Tracked,
 } from './node-change/simulation.js'
+import { runsAsWritten } from './node-change/unchanged.js'
 import { sampleNames, type Note, type Sample } from './notes.js'
 import { stuckCount, type PodSetEvaluation, type Verdict } from './outcome.js'
 import type { Failure } from './reschedule.js'
@@ -105,13 +105,20 @@ function movementFinding(impact: Impact, { summary: { workload }, findings }: Ev
 }
 
 /** Undefined if the changes make no difference to the workload. */
-function evaluateImpact(tracked: Tracked, simulation: Simulation): Evaluation | undefined {
-  const [{ workload, pods }, { base, context }] = [tracked, simulation]
+function evaluateImpact(tracked: Tracked, simulation: Simulation, assumesUnchanged = false): Evaluation | undefined {
+  const { workload, pods } = tracked
+  const [base, context] = [
+    { ...simulation.base, assumesUnchanged },
+    { ...simulation.context, assumesUnchanged },
+  ]
   const moves = tracked.evicted.size + tracked.blocked.size > 0
   const after = evaluatePodSets(workload, context)
   // What runs and fits on fewer nodes did fit before, which saves most workloads their second evaluation.
   if (!moves && !simulation.opensNodes && verdictOf(after) === 'fits' && pods.every(({ node }) => node))
     return undefined
+  const isSettled = ({ pod }: PodSetEvaluation): boolean => runsAsWritten(pod, pods, base.cluster, context.cluster)
+  if (!assumesUnchanged && verdictOf(after) === 'unknown' && after.every(isSettled))
+    return evaluateImpact(tracked, simulation, true)
   const before = evaluatePodSets(workload, base)
   const worsening = severityOf(after) - severityOf(before)
   if (!moves && worsening === 0 && verdictOf(after) === verdictOf(before)) return undefined
@@ -130,7 +137,6 @@ function evaluateImpact(tracked: Tracked, simulation: Simulation): Evaluation | 
     summary.diagnosis = failure.diagnosis
     summary.doubts = failure.doubts
   }
-  evaluation.findings = evaluation.findings.map(withCordonNamed)
   if (moves) evaluation.findings = [movementFinding(impact, evaluation)]
   return evaluation
 }

@@ -56,11 +56,12 @@ export const uncordoned = (node: NodeInfo): NodeInfo => ({
 /** Each of them becomes a pool, which every workload with no room is tried on. */
 const mostFormerNodes = 20
 
-const shapeOf = ({ labels, taints, machineOwner }: NodeInfo): string =>
-  JSON.stringify([{ ...labels, [HOSTNAME]: '' }, taints, machineOwner])
-
 /** A change to a node is no change to its autoscaler's group, which can still make nodes like the unchanged one. */
-export function keepFormerNodes({ formerNodes }: Cluster, nodes: readonly NodeInfo[]): void {
+export function keepFormerNodes({ formerNodes, nodes: index }: Cluster, nodes: readonly NodeInfo[]): void {
+  // A label with very many values, such as an instance's id, tells nodes apart and not their groups.
+  const isOfGroup = ([key]: [string, string]): boolean => key !== HOSTNAME && index.values(key).size <= mostFormerNodes
+  const shapeOf = ({ labels, taints, machineOwner }: NodeInfo): string =>
+    JSON.stringify([Object.entries(labels).filter(isOfGroup), taints, machineOwner])
   const shapes = new Set(formerNodes.map(shapeOf))
   for (const node of nodes) {
     if (formerNodes.length >= mostFormerNodes) return

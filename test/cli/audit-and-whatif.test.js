@@ -111,7 +111,7 @@ describe.concurrent('whatif', () => {
     Object.fromEntries(results.map(({ name, verdict, whatif }) => [name, `${whatif.effect} ${verdict}`])),
   ]
   const big = { requests: { cpu: '3' } }
-  const agent = [workload('DaemonSet', 'agent', ssd), resident('agent-a', 'a', { owner: 'DaemonSet/agent' })]
+  const agent = [workload('DaemonSet', 'agent', ssd), resident('agent-a', 'a', { owner: 'DaemonSet/agent', ...ssd })]
   const three = [...workers(3), ...running('one', ['worker-1'], big), ...running('two', ['worker-2'], big)]
   const patient = { tolerations: [{ ...taint('x:NoExecute'), tolerationSeconds: 60 }] }
 
@@ -195,6 +195,17 @@ describe.concurrent('whatif', () => {
     ['drain a', [...db, mutator('unfamiliar.example.com')], [1, { db: 'evicted-without-room' }]],
     ['drain a', [...db, autoscalerStatus(['gpu', 0, 2])], [0, { db: 'unseen-nodes' }]],
     ['drain a', [...nodes, resident('bare', 'a', ssd)], [1, { bare: 'pod-lost' }]],
+    ['cordon a', [...db, mutator('unfamiliar.example.com')], [1, { db: 'nodes-cordoned' }]],
+    ['taint a x:NoSchedule', [...db, mutator('unfamiliar.example.com')], [1, { db: 'untolerated-taint' }]],
+    [
+      'taint a x:NoSchedule',
+      [
+        ...db,
+        mutator('unfamiliar.example.com'),
+        resident('db-0', 'a', { owner: 'Deployment/db', ...ssd, tolerations: [taint('x')] }),
+      ].filter((each) => each !== db.at(-1)),
+      [0, { db: 'unseen-toleration' }],
+    ],
     ['cordon a', db, [1, { db: 'nodes-cordoned' }]],
     ['cordon --all', [...nodes, ...running('web', ['a'])], [1, { web: 'nodes-cordoned' }]],
     ['taint a x:NoSchedule then cordon b', db, [1, { db: 'untolerated-taint' }]],
@@ -202,10 +213,17 @@ describe.concurrent('whatif', () => {
     expect(codes(await whatif(words, objects))).toEqual(expected),
   )
 
-  test.each(['cordon a', 'drain a'])('%s does not speak of a taint', async (words) => {
-    const { stdout } = await podfit(['whatif', ...words.split(' '), '--cluster', 'cluster.json'], on(db.slice(1)))
+  test.each([
+    ['cordon a', []],
+    ['drain a', []],
+    ['cordon a', [autoscalerStatus(['gpu', 0, 2])]],
+  ])('%s does not speak of a taint, case %#', async (words, more) => {
+    const { stdout } = await podfit(
+      ['whatif', ...words.split(' '), '--cluster', 'cluster.json'],
+      on([...db.slice(1), ...more]),
+    )
     expect(stdout).toContain('a would be cordoned')
-    expect(stdout).not.toMatch(/taint|tolerat/)
+    expect(stdout).not.toMatch(/taint(?!s: \.\.\.)|tolerat/)
   })
 
   test('a replacement is as large as the pod that admission made, and has its tolerations', async () => {
@@ -228,11 +246,16 @@ describe.concurrent('whatif', () => {
   })
 
   test("an autoscaler's last node is promised only once", async () => {
-    const full = [...workers(2), ...running('one', ['worker-1'], big), ...running('two', ['worker-2'], big)]
+    const full = [
+      ...workers(3),
+      ...running('stays', ['worker-3'], big),
+      ...running('one', ['worker-1'], big),
+      ...running('two', ['worker-2'], big),
+    ]
     const withMaximum = async (most) =>
-      codes(await whatif('drain --all', [...full, autoscalerStatus(['all', 2, most])]))
-    expect(await withMaximum(4)).toEqual([0, { one: 'needs-new-node', two: 'needs-new-node' }])
-    expect(await withMaximum(3)).toEqual([1, { one: 'needs-new-node', two: 'evicted-without-room' }])
+      codes(await whatif('drain worker-1 worker-2', [...full, autoscalerStatus(['all', 3, most])]))
+    expect(await withMaximum(5)).toEqual([0, { one: 'needs-new-node', two: 'needs-new-node' }])
+    expect(await withMaximum(4)).toEqual([1, { one: 'needs-new-node', two: 'evicted-without-room' }])
   })
 
   describe('budgets', () => {

@@ -1,13 +1,12 @@
-import { and, isEmpty, without } from '../../cluster/node-set.js'
+import { intersects, isEmpty, without } from '../../cluster/node-set.js'
 import { cordonTaint } from '../../kube/taints.js'
 import type { Check } from '../../scheduler/check.js'
 import { taintedNodes } from '../../scheduler/filters/taint-toleration.js'
 import { nodesExcept } from '../conflicts.js'
 import type { Finding } from '../finding.js'
-import { sampleOf } from '../notes.js'
 
 /**
- * The model holds a lasting cordon as a taint. If the pod could use a node but for that, the finding blames the cordon,
+ * A cordon that counts as lasting is held as a taint. If the pod could use a node but for that, the finding blames the cordon,
  * which no toleration is meant to get past.
  */
 export function withCordonNamed(finding: Finding): Finding {
@@ -15,11 +14,10 @@ export function withCordonNamed(finding: Finding): Finding {
   const { conflict } = finding.evidence
   const { pod, view, checks } = conflict.bestCase
   const taintCheck = conflict.checks.find(({ cause }) => cause.kind === 'taint')
-  if (!taintCheck) return finding
   const { nodes } = view.cluster
+  if (!taintCheck || isEmpty(nodes.cordoned)) return finding
   const tainted = taintedNodes(pod, view, (taint) => taint.key === cordonTaint.key || view.ignoresTaint(taint))
-  const lost = and(without(nodesExcept(conflict, taintCheck), tainted), nodes.cordoned)
-  if (isEmpty(lost)) return finding
+  if (!intersects(without(nodesExcept(conflict, taintCheck), tainted), nodes.cordoned)) return finding
   const cordonCheck: Check = { ...taintCheck, cause: { kind: 'cordon' } }
   const swapped = (all: readonly Check[]): Check[] => all.map((check) => (check === taintCheck ? cordonCheck : check))
   const bestCase = { ...conflict.bestCase, checks: swapped(checks) }
@@ -28,7 +26,6 @@ export function withCordonNamed(finding: Finding): Finding {
     ...finding,
     code: 'nodes-cordoned',
     paths: paths.length > 0 ? paths : [pod.template.specPath],
-    notes: [{ type: 'tainted', taints: [cordonTaint], nodes: sampleOf(nodes, lost) }, ...finding.notes],
     evidence: { type: 'conflict', conflict: { ...conflict, bestCase, checks: swapped(conflict.checks) } },
   }
 }

@@ -1,4 +1,5 @@
 import type { NewNodes } from '../../best-case/new-nodes.js'
+import { groupBy } from '../../kube/multimap.js'
 import type { Pod } from '../../workload/pod.js'
 
 /** The room on nodes that autoscalers can still add. All workloads share it, so each part is promised only once. */
@@ -7,7 +8,8 @@ export class NewRoom {
 
   /** How many such pods the new nodes could still take. */
   left(pod: Pod, all: readonly NewNodes[]): number {
-    return all.reduce((sum, each) => sum + this.leftOn(pod, each), 0)
+    const mostOf = (same: NewNodes[]): number => Math.max(...same.map((each) => this.leftOn(pod, each)))
+    return [...groupBy(all, ({ source }) => source).values()].reduce((sum, same) => sum + mostOf(same), 0)
   }
 
   take(pod: Pod, all: readonly NewNodes[], count: number): void {

@@ -20,7 +20,6 @@ import type { Workload } from '../../workload/workload.js'
 import { evaluateCreate, type Evaluation } from '../evaluation.js'
 import { finding } from '../finding.js'
 import { applyStep, cordoned, keepFormerNodes, uncordoned, type NodeChange } from '../node-change.js'
-import { withCordonNamed } from './cordon.js'
 import { runningUnder, workloadsOf, type Running } from './running.js'
 
 /** Each `yield` is a point at which the caller may do other work, or give up. */
@@ -106,7 +105,7 @@ export class Series {
     const isLeft = evicted === 'no-room' || (evicted === 'stuck' && summary.verdict === 'stuck')
     const code = evicted === 'lost' ? 'pod-lost' : isLeft ? 'evicted-without-room' : undefined
     if (!evicted) summary.pods = { running: summary.replicas?.wanted ?? 1, pending: 0 }
-    return { ...evaluation, findings: code ? [finding(code, [], [])] : causes.slice(0, 1).map(withCordonNamed) }
+    return { ...evaluation, findings: code ? [finding(code, [], [])] : causes.slice(0, 1) }
   }
 
   /** Those on the node come first. Undefined stands for one that needs no check. */
