@@ -29,6 +29,10 @@ webhook:
   # A review takes under a millisecond. This is what each request waits while podfit is unreachable.
   timeoutSeconds: 3
 
+# Warns of the workloads that kubectl taint, label or cordon would strand. It never denies, and always fails open.
+# It is off because some managed services object to webhooks on nodes.
+nodeWarnings: false
+
 tls:
   # podfit: it makes and renews its own. cert-manager: a Certificate from issuerRef. secret: your own, in secretName.
   source: podfit

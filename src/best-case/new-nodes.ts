@@ -31,7 +31,7 @@ export const poolCandidate = ({ pool, asked, room }: PoolFit, pod: Pod, index: N
   room,
   nodes: pool.maxNodes,
   groups: pool.groups,
-  source: pool,
+  source: pool.growth ?? pool,
   offers: (resource) => pool.allocatable(resource, asked),
   limits: pool.limits,
   most: Math.min(

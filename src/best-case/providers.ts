@@ -86,9 +86,10 @@ export const supplyOf = derived(readKinds, (cluster) => {
   const growthOf = (node: NodeInfo): Growth => (others.length === 0 ? first?.growth?.get(node) : undefined) ?? shared
   const pools = [
     ...all.flatMap((each) => each.pools ?? []),
-    ...cluster.formerNodes.map((node) =>
-      poolOfShape(`the group of ${node.name}`, { ...node, maxNodes: growthOf(node).headroom }),
-    ),
+    ...cluster.formerNodes.map((node): Pool => ({
+      ...poolOfShape(`the group of ${node.name}`, { ...node, maxNodes: growthOf(node).headroom }),
+      growth: growthOf(node),
+    })),
   ].filter(({ maxNodes }) => maxNodes > 0)
   const startupKeys = all.flatMap(({ startupTaints = [] }) => startupTaints.map(({ key }) => key))
   const temporary = new Set([...cluster.config.passingTaints, ...startupKeys])

@@ -27,6 +27,8 @@ export interface Pool {
   allows?: (key: string, value: string) => boolean
   /** The ids of the node groups that make its nodes. Pools that share this array also share their maximum. */
   groups?: readonly string[]
+  /** Set if its nodes count towards the same headroom as the copies of some live nodes. */
+  growth?: object
   /** Its nodes take a pod whatever the pod's spreads, affinity and anti-affinity to other pods are. */
   ignoresTopology?: boolean
   /** What it might make beyond what is sure. Only what this cannot make is known to be impossible. */

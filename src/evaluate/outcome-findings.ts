@@ -6,6 +6,7 @@ import { surgeOf } from '../workload/rollout.js'
 import { conflictFinding, conflictsOf } from './conflicts.js'
 import { daemonSetFindings } from './daemon-set.js'
 import { finding, type Evidence, type Finding } from './finding.js'
+import { withCordonNamed } from './node-change/cordon.js'
 import type { Note } from './notes.js'
 import type { PodSetEvaluation } from './outcome.js'
 import { contentionNotes, contentionPaths } from './release/contention.js'
@@ -20,7 +21,8 @@ export function stuckFindings(bestCase: BestCase, wanted: number): Finding[] {
   if (contention && last)
     return [finding('too-many-replicas', contentionPaths(contention, last), contentionNotes(contention))]
   if (pod.targets ?? bestCase.failingPools) return daemonSetFindings(bestCase)
-  const conflicts = isEmpty(nodes) && fits.length === 0 ? conflictsOf(bestCase).flatMap(conflictFinding) : []
+  const conflicts =
+    isEmpty(nodes) && fits.length === 0 ? conflictsOf(bestCase).flatMap(conflictFinding).map(withCordonNamed) : []
   if (conflicts.length > 0) return conflicts
   return [finding('too-many-replicas', [countPath], [], { type: 'too-many-replicas', bestCase, wanted })]
 }

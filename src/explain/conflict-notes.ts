@@ -1,14 +1,14 @@
 import type { BestCase } from '../best-case/best-case.js'
 import { minimize } from '../best-case/minimize.js'
 import { nodeNames } from '../cluster/names.js'
-import { isEmpty, size, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
+import { and, isEmpty, size, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
 import { containerRequestsOf, isFromRuntimeClass } from '../evaluate/causes.js'
 import { checksExcept, nodesExcept, type Conflict } from '../evaluate/conflicts.js'
 import { sampleNames, sampleOf, type Note } from '../evaluate/notes.js'
 import { nearMiss } from '../kube/near-miss.js'
 import type { Requirement } from '../kube/objects.js'
 import { ownRequests } from '../kube/requests.js'
-import { isTolerated } from '../kube/taints.js'
+import { cordonTaint, isTolerated } from '../kube/taints.js'
 import { narrowAll, type Cause, type Check } from '../scheduler/check.js'
 import { defaultProfile } from '../scheduler/filters.js'
 import { fitsOnPool } from '../scheduler/pools.js'
@@ -121,6 +121,10 @@ function notesOn(conflict: Conflict, check: Check): Note[] {
   switch (cause.kind) {
     case 'taint':
       return taintNotes(conflict, check)
+    case 'cordon': {
+      const lost = and(nodesExcept(conflict, check), nodes.cordoned)
+      return [{ type: 'tainted', taints: [cordonTaint], nodes: sampleOf(nodes, lost) }]
+    }
     case 'resource': {
       const unknown = nodes.free.empty.of(cause.name).extremes.most === 0
       const among = nodesExcept(conflict, check)

@@ -29,7 +29,7 @@ export const denialText = (findings: readonly ExplainedFinding[], summary: Summa
     .join('\n')
 
 // Once the warnings of all webhooks pass 4,096 characters, the API server cuts each to 256 and drops the rest.
-const longestWarning = 256
+export const longestWarning = 256
 const allWarnings = 2048
 
 /** kubectl prints a warning only once in a run, so each line names its workload and can be read by itself. */

@@ -24,6 +24,7 @@ import { PendingPods } from './pending/pending-pods.js'
 import { PendingReporter } from './pending/reporter.js'
 import { referenceReader } from './read-reference.js'
 import { buildServer } from './server.js'
+import { strandedReader } from './stranded-reader.js'
 
 export interface Settings {
   cluster: Cluster
@@ -99,6 +100,9 @@ export async function runServer(settings: Settings): Promise<void> {
     () => expiryOf(identity.cert),
     () => pending.stuckCodes(),
   )
+  const registration =
+    managed && watchObject<Registration>(managed.api, CONFIGURATIONS, managed.registrationName, stopping.signal)
+  const modeIn = namespaceModes(cluster, ownNamespace, registration)
   const app = buildServer({
     cluster,
     confirmer,
@@ -113,6 +117,8 @@ export async function runServer(settings: Settings): Promise<void> {
     // Without the secret path anyone can claim to be anyone.
     mayListNodes: managed && nodeAccessChecker(managed.api),
     readReference: managed && referenceReader(managed.api),
+    owners: managed && strandedReader(managed.api),
+    modeIn,
   })
   try {
     await app.listen({ host, port }).catch((error: unknown) => {
@@ -133,8 +139,6 @@ export async function runServer(settings: Settings): Promise<void> {
     if (accounts) every(1000, stopped.signal, () => void accounts.refresh())
     if (confirmer) {
       const [{ signal }, { isSynced }] = [stopping, watched]
-      const registration = managed && watchObject<Registration>(api, CONFIGURATIONS, managed.registrationName, signal)
-      const modeIn = namespaceModes(cluster, ownNamespace, registration)
       const options = { api, cluster, pending, confirmer, isSynced, modeIn, log, metrics, clock: systemClock, signal }
       void new PendingReporter(options).run()
     }
