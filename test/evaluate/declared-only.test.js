@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest'
-import { Cluster } from '../../src/cluster/cluster.ts'
 import { toConfig } from '../../src/config/config.ts'
+import { declaredCluster } from '../../src/files/cluster-files.ts'
 import { parseManifests } from '../../src/files/manifests.ts'
-import { lintManifests } from '../../src/lint.ts'
+import { lintInput } from '../../src/lint.ts'
 import { toReport } from '../../src/report/report.ts'
 import { codesOf, wordsOf } from '../support/engine.js'
 import {
@@ -24,9 +24,9 @@ import {
 } from '../support/objects.js'
 
 function lintAll(items, nodePools, more) {
-  const cluster = Object.assign(new Cluster(toConfig({ nodePools, ...more })), { isDeclaredOnly: true })
-  const manifests = parseManifests({ name: 'input', text: JSON.stringify({ items }) }, false, cluster.config)
-  return toReport(lintManifests(manifests, { cluster }, {}))
+  const config = toConfig({ nodePools, ...more })
+  const { documents, errors } = parseManifests({ name: 'input', text: JSON.stringify({ items }) }, false, config)
+  return toReport(lintInput({ releases: [{ documents }], errors, notices: [] }, declaredCluster(config), {}))
 }
 const lintOn = (manifests, ...rest) => lintAll([manifests].flat(), ...rest).results[0]
 
