@@ -32,6 +32,8 @@ export function noticesOn({ cluster, header }: Loaded, results: readonly Result[
       results.some(({ summary }) => summary.pods) &&
       'listing events was forbidden, so a StatefulSet, DaemonSet or Job that lacks pods is given no reason',
     skipsVolumes &&
-      'the cluster file holds no claim, volume or StorageClass, so volume rules were skipped; podfit snapshot includes them',
+      (cluster.isDeclaredOnly
+        ? 'no cluster was read, so each claim is taken to get a volume'
+        : 'the cluster file holds no claim, volume or StorageClass, so volume rules were skipped; podfit snapshot includes them'),
   ].filter((notice) => notice !== false)
 }
