@@ -1,9 +1,11 @@
 // The constraints that still hold in the best case. A filter that is left out here can never make a workload stuck.
+import { matchingVolumes } from '../cluster/matching-volumes.js'
 import { or, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
-import { canProvision, matchingVolumes } from '../cluster/storage.js'
+import { canProvision } from '../cluster/storage.js'
 import { exists, HOSTNAME, matches } from '../kube/labels.js'
 import { nameOf } from '../kube/objects.js'
 import { labelCheck, topologyKeyCheck, type Check, type Filter } from '../scheduler/check.js'
+import { domainsOf } from '../scheduler/existing-pods.js'
 import type { Profile } from '../scheduler/filters.js'
 import { AFFINITY_REASON, podAntiAffinity, REQUIRED } from '../scheduler/filters/inter-pod-affinity.js'
 import { selectorChecks } from '../scheduler/filters/node-affinity.js'
@@ -20,7 +22,6 @@ import { volumeZone } from '../scheduler/filters/volume-zone.js'
 import { termNodes } from '../scheduler/node-terms.js'
 import type { View } from '../scheduler/view.js'
 import type { ClaimUse } from '../workload/claims.js'
-import { domainsOf } from '../scheduler/existing-pods.js'
 import { podOf, type Pod, type Spread } from '../workload/pod.js'
 
 /**

@@ -1,4 +1,4 @@
-import { label, matches, toSelector } from '../kube/labels.js'
+import { label } from '../kube/labels.js'
 import { MultiMap } from '../kube/multimap.js'
 import { nameOf, namespaceOf, type KubeObject, type PersistentVolumeClaim } from '../kube/objects.js'
 import { toMilli } from '../kube/quantity.js'
@@ -38,56 +38,6 @@ export const canProvision = (storageClass: StorageClass): boolean =>
 
 export const claimSize = (claim: PersistentVolumeClaim): bigint =>
   toMilli(claim.spec?.resources?.requests?.storage ?? 0)
-const volumeSize = (volume: PersistentVolume): bigint => toMilli(volume.spec?.capacity?.storage ?? 0)
-
-const isUnbound = ({ metadata, status }: PersistentVolume): boolean =>
-  !metadata?.deletionTimestamp && status?.phase !== 'Bound'
-
-const unboundVolumes = derived(['PersistentVolume'], (cluster) =>
-  cluster
-    .list('PersistentVolume')
-    .filter(isUnbound)
-    .sort((a, b) => Number(volumeSize(a) - volumeSize(b))),
-)
-
-/** The uid distinguishes the claim from an earlier one of the same name. The volume's phase does not matter. */
-export function isReservedFor({ spec }: PersistentVolume, claim: PersistentVolumeClaim): boolean {
-  const { name, namespace, uid } = spec?.claimRef ?? {}
-  return name === nameOf(claim) && namespace === namespaceOf(claim) && (!uid || uid === claim.metadata?.uid)
-}
-
-/** A claim that names its volume can get no other. */
-function volumesInQuestion({ spec }: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
-  if (!spec?.volumeName) return unboundVolumes(cluster)
-  const named = cluster.get('PersistentVolume', spec.volumeName)
-  return named && isUnbound(named) ? [named] : []
-}
-
-/** The volumes that a claim could be bound to: one reserved for it, then the free ones, smallest first. */
-export function matchingVolumes(claim: PersistentVolumeClaim, cluster: Cluster): PersistentVolume[] {
-  const {
-    accessModes = [],
-    selector = {},
-    volumeMode = 'Filesystem',
-    volumeAttributesClassName = '',
-  } = claim.spec ?? {}
-  const [className, size, requirements] = [classNameOf(claim, cluster), claimSize(claim), toSelector(selector)]
-  const suitable = volumesInQuestion(claim, cluster).filter(
-    (volume) =>
-      (ownClassName(volume) ?? '') === className &&
-      volumeSize(volume) >= size &&
-      (volume.spec?.volumeMode ?? 'Filesystem') === volumeMode &&
-      (volume.spec?.volumeAttributesClassName ?? '') === volumeAttributesClassName &&
-      accessModes.every((mode) => volume.spec?.accessModes?.includes(mode)),
-  )
-  const reserved = suitable.find((volume) => isReservedFor(volume, claim))
-  // A volume that comes with the manifests has no status yet.
-  const free = suitable.filter(
-    ({ spec, status, metadata }) =>
-      !spec?.claimRef && (status?.phase ?? 'Available') === 'Available' && matches(requirements, metadata?.labels),
-  )
-  return reserved ? [reserved, ...free] : free
-}
 
 /** The CSI driver behind a claim and an id for its volume, which need not exist yet. */
 export function attachmentOf(

@@ -1,7 +1,8 @@
 // Why nothing will give a claim its volume.
 import type { Cluster } from '../cluster/cluster.js'
 import { missingDriverOf } from '../cluster/csi-drivers.js'
-import { classNameOf, matchingVolumes, ownClassName } from '../cluster/storage.js'
+import { matchingVolumes } from '../cluster/matching-volumes.js'
+import { classNameOf, ownClassName } from '../cluster/storage.js'
 import { nearMiss } from '../kube/near-miss.js'
 import { nameOf } from '../kube/objects.js'
 import { delayingClassOf } from '../scheduler/filters/volume-binding.js'

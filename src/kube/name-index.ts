@@ -1,4 +1,5 @@
 import { unlimited } from './budget.js'
+import { firstIndex } from './first-index.js'
 import { nearMiss } from './near-miss.js'
 
 /** How many names are compared on each side of the typed one, in each of the two orders. */
@@ -7,13 +8,8 @@ const reach = 32
 const reversed = (name: string): string => name.split('').reverse().join('')
 
 function around(sorted: readonly string[], name: string): string[] {
-  let [low, high] = [0, sorted.length]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if ((sorted[middle] ?? '') < name) low = middle + 1
-    else high = middle
-  }
-  return sorted.slice(Math.max(0, low - reach), low + reach)
+  const at = firstIndex(sorted, (each) => each >= name)
+  return sorted.slice(Math.max(0, at - reach), at + reach)
 }
 
 /**

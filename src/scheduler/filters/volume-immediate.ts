@@ -2,7 +2,8 @@
 // So a new claim is judged as it will be then. One that the cluster has left Pending is judged as it is.
 import { derived, type Cluster } from '../../cluster/cluster.js'
 import { missingDriverOf } from '../../cluster/csi-drivers.js'
-import { canProvision, classNameOf, isReservedFor, matchingVolumes } from '../../cluster/storage.js'
+import { isReservedFor, matchingVolumes } from '../../cluster/matching-volumes.js'
+import { canProvision, classNameOf } from '../../cluster/storage.js'
 import type { PersistentVolume } from '../../cluster/stored.js'
 import type { PersistentVolumeClaim } from '../../kube/objects.js'
 import type { ClaimUse } from '../../workload/claims.js'

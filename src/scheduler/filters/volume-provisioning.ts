@@ -1,7 +1,10 @@
 // VolumeBinding, 1.34, for WaitForFirstConsumer claims: a volume to bind, or a class that can provision one in time.
+import { derived } from '../../cluster/cluster.js'
+import { matchesOf } from '../../cluster/matching-volumes.js'
 import { and, filter, has, noNodes, size, slotsOf, without, type NodeSet } from '../../cluster/node-set.js'
-import { annotation, canProvision, claimSize, matchingVolumes } from '../../cluster/storage.js'
+import { annotation, canProvision, claimSize } from '../../cluster/storage.js'
 import type { PersistentVolume, StorageClass } from '../../cluster/stored.js'
+import { unlimited } from '../../kube/budget.js'
 import { toSelector } from '../../kube/labels.js'
 import { MultiMap } from '../../kube/multimap.js'
 import { nameOf, type NodeSelectorTerm, type PersistentVolumeClaim } from '../../kube/objects.js'
@@ -55,30 +58,52 @@ function spaciousNodes({ claim, storageClass }: Delayed, view: View): NodeSet {
     : termNodes(view, terms)
 }
 
-/** The volumes that a claim could get on a node, smallest first. Most volumes reach one node, and are indexed by it. */
-function volumesByNode(claim: PersistentVolumeClaim, view: View): (slot: number) => string[] {
-  const volumes = matchingVolumes(claim, view.cluster)
-  const local = new MultiMap<number, number>()
-  const wide: [rank: number, nodes: NodeSet][] = []
+/** Most volumes reach one node, and are indexed by it. Each is given by its place in the list. */
+interface VolumeReach {
+  local: MultiMap<number, number>
+  wide: [rank: number, nodes: NodeSet][]
+}
+
+const reaches = derived(['Node'], () => new WeakMap<readonly PersistentVolume[], VolumeReach>())
+
+function reachOfAll(volumes: readonly PersistentVolume[], view: View): VolumeReach {
+  const known = reaches(view.cluster).get(volumes)
+  if (known) return known
+  const found: VolumeReach = { local: new MultiMap(), wide: [] }
+  // What is kept for later reviews must not use up the budget of this one.
+  const unmetered = { ...view, budget: unlimited }
   for (const [rank, volume] of volumes.entries()) {
-    const nodes = reach(view, volumeTerms(volume))
-    if (size(nodes) > 4) wide.push([rank, nodes])
-    else for (const slot of slotsOf(nodes)) local.set(slot, rank, true)
+    const nodes = reach(unmetered, volumeTerms(volume))
+    if (size(nodes) > 4) found.wide.push([rank, nodes])
+    else for (const slot of slotsOf(nodes)) found.local.set(slot, rank, true)
   }
-  const names = volumes.map(nameOf)
-  if (names.length === 0) return () => names
-  return (slot) => {
-    const ranks = [...local.get(slot), ...wide.filter(([, nodes]) => has(nodes, slot)).map(([rank]) => rank)].sort(
-      (a, b) => a - b,
-    )
+  reaches(view.cluster).set(volumes, found)
+  return found
+}
+
+type VolumeFinder = (slot: number, isUsable: (name: string) => boolean) => string | undefined
+
+/** Finds the volume that a claim would get on a node: the one reserved for it, or else the smallest. */
+function volumeFinder(claim: PersistentVolumeClaim, view: View): VolumeFinder {
+  const { reserved, free, from } = matchesOf(claim, view.cluster)
+  if (!reserved && from === free.length) return () => undefined
+  const { local, wide } = reachOfAll(free, view)
+  const ofReserved = reserved && reach(view, volumeTerms(reserved))
+  const nameAt = (rank: number): string => nameOf(free[rank] ?? {})
+  return (slot, isUsable) => {
     // A volume that is reserved for the claim and out of the node's reach ends the search.
-    return volumes[0]?.spec?.claimRef && ranks[0] !== 0 ? [] : ranks.map((rank) => names[rank] ?? '')
+    if (ofReserved && !has(ofReserved, slot)) return undefined
+    if (reserved && isUsable(nameOf(reserved))) return nameOf(reserved)
+    const takes = (rank: number): boolean => rank >= from && isUsable(nameAt(rank))
+    const [far = Infinity] = wide.find(([rank, nodes]) => has(nodes, slot) && takes(rank)) ?? []
+    const rank = Math.min(far, [...local.get(slot)].find(takes) ?? Infinity)
+    return rank === Infinity ? undefined : nameAt(rank)
   }
 }
 
 interface DelayedBinding extends Delayed {
   selectedNode: string | undefined
-  volumes: (slot: number) => string[]
+  volumeOn: VolumeFinder
   provisionable: NodeSet
   spacious: NodeSet
 }
@@ -88,7 +113,7 @@ function bindingOf(delayed: Delayed, view: View): DelayedBinding {
   return {
     ...delayed,
     selectedNode,
-    volumes: selectedNode === undefined ? volumesByNode(delayed.claim, view) : () => [],
+    volumeOn: selectedNode === undefined ? volumeFinder(delayed.claim, view) : () => undefined,
     provisionable: canProvision(delayed.storageClass) ? reach(view, topologyTerms(delayed.storageClass)) : noNodes,
     spacious: spaciousNodes(delayed, view),
   }
@@ -104,7 +129,7 @@ function bind(wants: readonly DelayedBinding[], slot: number, view: View): Map<s
   for (const want of wants) {
     // A claim that the replicas share stays with the volume that the first one gave it.
     const owner = !want.use.perPod && held.has(want.use.name) ? want.use.name : undefined
-    const volume = want.volumes(slot).find((name) => !chosen.has(name) && view.takenVolumes.get(name) === owner)
+    const volume = want.volumeOn(slot, (name) => !chosen.has(name) && view.takenVolumes.get(name) === owner)
     if (volume !== undefined) chosen.set(volume, want)
     else if (owner !== undefined || !has(want.provisionable, slot)) return NO_VOLUME
     else if (!has(want.spacious, slot)) return NO_CAPACITY
