@@ -65,7 +65,7 @@ function currentRuns(
   const entries = new Map<ExplainedFinding, Entry>()
   const add = (subject: Subject, target: string | undefined, source: string | undefined): void => {
     const [run, { workload }] = [runs.get(target), subject.summary]
-    const isSure = subject.findings.every(({ code }) => code !== 'incomplete-view')
+    const isSure = subject.findings.every(({ code }) => code !== 'incomplete-view' && code !== 'unseen-value')
     if (!subject.workloads) run?.judged.set(workloadKey(nameOf(workload), source), isSure)
     for (const finding of subject.findings) {
       // A finding about a release points at any one of its workloads, so its fields say nothing about it.
@@ -76,14 +76,16 @@ function currentRuns(
       entries.set(finding, entry)
     }
   }
+  // A chart or an overlay is named after its folder, and a Flux or Argo CD object after itself.
+  const releaseOf = (name: string | undefined): string | undefined => name && (existsSync(name) ? stored(name) : name)
   for (const result of found.results) {
     const { target, release, document } = result
     // How plain files are grouped into releases depends on the other files, so those go by their own name.
-    add(result, target, document?.trace ? release : document && stored(document.file))
+    add(result, target, document?.trace ? releaseOf(release) : document && stored(document.file))
   }
   const rendered = new Set(found.results.map(({ release }) => release))
   for (const { name, target, results } of found.releases ?? [])
-    for (const result of results) add(result, target, rendered.has(name) ? name : undefined)
+    for (const result of results) add(result, target, rendered.has(name) ? releaseOf(name) : undefined)
   return { runs: [...runs.values()], entries }
 }
 
@@ -121,7 +123,7 @@ export async function applyBaseline(
   const [folder, hasErrors, wantsUpdate] = [dirname(resolve(file)), all.errors.length > 0, !!values['update-baseline']]
   const { runs, entries } = currentRuns(all, values, pathsFrom(folder))
   const comparison = compare(await readBaseline(file, wantsUpdate), runs, {
-    allTargets: all.allTargets === true && !values.exclude,
+    allTargets: all.allTargets === true,
     hasErrors,
     exists: (path) => existsSync(resolve(folder, path)),
   })

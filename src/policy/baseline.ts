@@ -76,15 +76,14 @@ function isWithin(path: string, folders: ReadonlySet<string>): boolean {
 /** Returns a test for whether the current run would have given an entry's finding, if that were still there. */
 function checkedBy(run: CurrentRun | undefined, old: Run, extent: Extent): (entry: Entry) => boolean {
   if (extent.hasErrors) return () => false
-  if (extent.allTargets && old.target !== undefined) return (entry) => !run || isJudged(entry, run) !== false
-  if (!run) return () => false
+  const isWhole = extent.allTargets && old.target !== undefined
+  if (!run) return () => isWhole
+  const hasSameOptions =
+    run.namespace === old.namespace && String(run.values) === String(old.values) && isSubset(run.exclude, old.exclude)
+  if (!hasSameOptions) return () => false
+  if (isWhole) return (entry) => isJudged(entry, run) ?? true
   const [paths, left] = [new Set(run.paths), old.paths.filter((path) => path === PIPE || extent.exists(path))]
-  const isCovered =
-    old.paths.some((path) => isWithin(path, paths)) &&
-    left.every((path) => isWithin(path, paths)) &&
-    run.namespace === old.namespace &&
-    String(run.values) === String(old.values) &&
-    isSubset(run.exclude, old.exclude)
+  const isCovered = old.paths.some((path) => isWithin(path, paths)) && left.every((path) => isWithin(path, paths))
   // A walk from higher up may pass over a folder, and one pipe is not like the next. Then only a judged workload counts.
   const isSame = left.every((path) => path !== PIPE && paths.has(path))
   return (entry) => isCovered && (isJudged(entry, run) ?? isSame)
