@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { trim } from '../../src/cluster/trim.ts'
 import { codesOf, lintOne, webhookOf, wordsOf } from '../support/engine.js'
 import { deployment, object, workers } from '../support/objects.js'
 
@@ -47,4 +48,9 @@ test("it is read from a Prometheus's podMetadata", () => {
     ['unmatched-selector'],
     [],
   ])
+})
+
+test('a snapshot keeps it, so that an audit honours it', () => {
+  const { metadata } = trim('Deployment', ignoring(gone, { [KEY]: 'later', other: 'private' }))
+  expect(metadata.annotations).toEqual({ [KEY]: 'later' })
 })

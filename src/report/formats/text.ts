@@ -52,12 +52,13 @@ function findingText(listed: ListedFinding, { red, yellow, bold, blue }: Colors)
 }
 
 function detailsText(result: ReportedResult): string[] {
-  const { nodes, constraints, whatif, verdict, ignored } = result
+  const { nodes, constraints, whatif, verdict, ignored, ignoredFindings = [] } = result
   const lines = [
     ...(whatif?.effect === 'freed'
       ? [`the change helps it: it was ${whatif.before === 'stuck' ? 'stuck' : 'waiting'}`]
       : []),
     ...(ignored === undefined ? [] : [plain(`ignored: ${ignored}`)]),
+    ...ignoredFindings.map(({ code, reason }) => plain(`ignored ${code}: ${reason}`)),
     ...(nodes ? [plain(`nodes: ${named({ names: nodes, count: nodes.length })}`)] : []),
     ...(result.leftOut ? leftOutLines(result.leftOut) : []),
     ...(constraints
