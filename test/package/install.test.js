@@ -1,32 +1,14 @@
 // podfit as it is installed outside the checkout. This suite needs the npm registry.
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { globSync } from 'tinyglobby'
 import { beforeAll, expect, test } from 'vitest'
-import { parse } from 'yaml'
-import { root, run, scratch, succeed } from '../support/processes.js'
+import { copyOfCheckout, must } from '../support/checkout.js'
+import { root, run, scratch } from '../support/processes.js'
 
-const source = scratch()
-const must = (cwd, file, ...args) => succeed(run(file, args, { cwd }))
-
-// A repository of the working tree, so that uncommitted work is what gets tested.
+let source
 beforeAll(async () => {
-  const files = (await must(root, 'git', 'ls-files', '--cached', '--others', '--exclude-standard')).trim().split('\n')
-  for (const file of files.filter((each) => existsSync(join(root, each)))) cpSync(join(root, file), join(source, file))
-  await must(source, 'git', 'init', '--quiet')
-  await must(source, 'git', 'add', '.')
-  await must(
-    source,
-    'git',
-    '-c',
-    'user.name=test',
-    '-c',
-    'user.email=test@example.com',
-    'commit',
-    '--quiet',
-    '--message',
-    'test',
-  )
+  source = await copyOfCheckout()
 })
 
 async function tarball() {
@@ -73,37 +55,4 @@ test.each([
     `import { lint, type Verdict } from 'podfit'\nexport const verdict: Verdict | undefined = ${call}\n// @ts-expect-error not a mode\nlint('', '', { config: { mode: 'loud' } })\n`,
   )
   await must(project, join(root, 'node_modules/.bin/tsc'), '--strict', '--noEmit', '--module', 'nodenext', 'use.ts')
-})
-
-test("the GitHub Action's steps build podfit and annotate a stuck workload", async () => {
-  const { inputs, runs } = parse(readFileSync(join(source, 'action.yml'), 'utf8'))
-  const given = { paths: 'examples/fits.yaml\nexamples/stuck.yaml\n', cluster: 'examples/cluster.yaml', strict: 'true' }
-  const fill = (text) => text.replace(/\$\{\{ inputs\.(\w+) \}\}/, (_, name) => given[name] ?? inputs[name].default)
-  const results = []
-  for (const step of runs.steps) {
-    const env = {
-      GITHUB_ACTION_PATH: source,
-      ...Object.fromEntries(Object.entries(step.env ?? {}).map(([name, text]) => [name, fill(text)])),
-    }
-    results.push(
-      await run('bash', ['-eo', 'pipefail', '-c', step.run], { env, cwd: step['working-directory'] ? source : root }),
-    )
-  }
-  expect(results).toMatchObject([
-    { code: 0 },
-    { code: 1, stdout: expect.stringMatching(/^::error file=examples\/stuck.yaml,line=16,[^]*2 workloads/) },
-  ])
-})
-
-test('the pre-commit hook works once installed as pre-commit installs it', async () => {
-  const [{ entry }] = parse(readFileSync(join(source, '.pre-commit-hooks.yaml'), 'utf8'))
-  const prefix = scratch()
-  await must(prefix, 'npm', 'install', '--global', '--install-links', '--prefix', prefix, `git+file://${source}`)
-  const [name, ...args] = entry.split(' ')
-  const result = await run(
-    join(prefix, 'bin', name),
-    [...args, '--cluster', 'examples/cluster.yaml', 'examples/stuck.yaml', 'examples/podfit.yaml'],
-    { cwd: root },
-  )
-  expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining('error[selector-conflict]') })
 })
