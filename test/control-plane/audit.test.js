@@ -155,6 +155,31 @@ test('a plain snapshot has the quotas without their counts, and no Events', asyn
   ])
 })
 
+test.each([
+  ['1', ['rollout-over-quota'], 1],
+  ['1250m', ['next-rollout-over-quota'], 2],
+])('under a quota of %s cores, a rollout to larger pods gets as far as lint says', async (hard, codes, updated) => {
+  const name = `grows-${hard}`
+  const sized = (cpu) => workload('Deployment', name, { requests: { cpu } }, { namespace: name, replicas: 2 })
+  const quota = object('v1', 'ResourceQuota', 'team', { namespace: name, spec: { hard: { cpu: hard } } })
+  const reaches = (what, check) =>
+    until(what, async () => {
+      await tendPods(plane, `labelSelector=app=${name}`)
+      return check(await statusOf(sized()), (await statusOf(quota)).used?.cpu)
+    })
+  await plane.create(namespace(name))
+  await plane.create(quota)
+  await plane.create(sized('250m'))
+  await reaches('the first rollout', (status, used) => status.availableReplicas === 2 && used === '500m')
+  expect((await run(['lint', '--live'], sized('500m'))).results.map(codesOf)).toEqual([codes])
+  await plane.api('PUT', pathOf(sized()), sized('500m'))
+  const isOver = (status, used) =>
+    status.observedGeneration === 2 &&
+    [status.updatedReplicas, status.replicas, status.availableReplicas].join() === [updated, 2, 2].join() &&
+    (updated === 2 || (used === '750m' && status.conditions.some(({ type }) => type === 'ReplicaFailure')))
+  await reaches('the second rollout to end or hang', isOver)
+})
+
 test('a user who may list neither quotas nor Events gets the same verdicts', async () => {
   const rbac = (kind, more) => object('rbac.authorization.k8s.io/v1', kind, 'reader', more)
   const { resources } = await plane.api('GET', '/api/v1')

@@ -103,16 +103,16 @@ describe.each([
   const [larger, louder] = [sized('1', env('quiet')), sized('200m', env('debug'))]
 
   test.each([
-    ['is what kubectl applied last', larger, appliedFrom(larger, overwritten), [], 'fits'],
-    ['differs from what kubectl applied last', louder, appliedFrom(larger, overwritten), [], 'stuck'],
-    ['meets a webhook for Deployments', larger, overwritten, [webhook], 'fits'],
-    ['has a new tag, and meets that webhook', sized('1', { image: 'app:2' }), overwritten, [webhook], 'stuck'],
-    ['meets a webhook for other kinds', larger, overwritten, [mutator('a.example.com', on(['jobs']))], 'stuck'],
-    ['meets a policy that sets its request', larger, overwritten, [policy(resizes)], 'fits'],
-    ['meets a policy that sets its variable', louder, overwritten, [policy(env('quiet')), kyverno], 'fits'],
-    ['meets a policy that leaves its request alone', larger, overwritten, [policy(env('quiet')), kyverno], 'stuck'],
-  ])('a manifest that differs from the stored template and %s', (_, made, before, mutators, verdict) => {
-    expect(lintOn(made, before, ...mutators).verdict).toBe(verdict)
+    ['is what kubectl applied last', larger, [appliedFrom(larger, overwritten)], 'fits'],
+    ['differs from what kubectl applied last', louder, [appliedFrom(larger, overwritten)], 'stuck'],
+    ['meets a webhook for Deployments', larger, [overwritten, webhook], 'fits'],
+    ['has a new tag, and meets that webhook', sized('1', { image: 'app:2' }), [overwritten, webhook], 'stuck'],
+    ['meets a webhook for other kinds', larger, [overwritten, mutator('a.example.com', on(['jobs']))], 'stuck'],
+    ['meets a policy that sets its request', larger, [overwritten, policy(resizes)], 'fits'],
+    ['meets a policy that sets its variable', louder, [overwritten, policy(env('quiet')), kyverno], 'fits'],
+    ['meets a policy that leaves its request alone', larger, [overwritten, policy(env('quiet')), kyverno], 'stuck'],
+  ])('a manifest that differs from the stored template and %s', (_, made, cluster, verdict) => {
+    expect(lintOn(made, ...cluster).verdict).toBe(verdict)
   })
 
   test('a toleration that admission added to the workload is not one that the manifest removes', () => {

@@ -112,7 +112,7 @@ export function surgeFinding(applicant: Applicant, starts: boolean): Finding | u
     return Math.max(...[1, Math.min(running, wanted)].map((kept) => kept * old + (wanted + 1 - kept) * next))
   }
   const shortages = shortagesOf(applicant, atMost, running > 0 ? peak : atMost)
-  if (shortages.length === 0) return undefined
+  if (shortages.length === 0) return running > 0 ? surgeFinding(applicant, false) : undefined
   return finding(
     running > 0 ? 'rollout-over-quota' : 'next-rollout-over-quota',
     [[...surge.path, 'maxUnavailable']],

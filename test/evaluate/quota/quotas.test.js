@@ -130,13 +130,17 @@ describe('a rolling update', () => {
   const status = { replicas: 3, updatedReplicas: 3, availableReplicas: 3 }
 
   test.each([
-    ['has room at every step', '4', 1, 1, {}, undefined],
-    ['has no room for its first pod', '3', 1, 1, {}, 'rollout-over-quota'],
-    ['has no room for its first pod, which is smaller', '6', 2, 1, {}, 'rollout-over-quota'],
-    ['has no room for its last pod, which is larger', '6', 1, 2, {}, 'rollout-over-quota'],
-    ['has room beside a smaller old pod', '7', 1, 2, {}, undefined],
-    ['may remove an old pod first', '3', 1, 1, { strategy: { rollingUpdate: { maxUnavailable: 1 } } }, undefined],
-  ])('that %s', async (_, hard, old, next, more, code) => {
+    ['has room at every step', { hard: '4', old: 1, next: 1 }, undefined],
+    ['has no room for its first pod', { hard: '3', old: 1, next: 1 }, 'rollout-over-quota'],
+    ['has no room for its first pod, which is smaller', { hard: '6', old: 2, next: 1 }, 'rollout-over-quota'],
+    ['has no room for its last pod, which is larger', { hard: '6', old: 1, next: 2 }, 'rollout-over-quota'],
+    ['has room only because the old pods are smaller', { hard: '7', old: 1, next: 2 }, 'next-rollout-over-quota'],
+    [
+      'may remove an old pod first',
+      { hard: '3', old: 1, next: 1, strategy: { rollingUpdate: { maxUnavailable: 1 } } },
+      undefined,
+    ],
+  ])('that %s', async (_, { hard, old, next, ...more }, code) => {
     const cluster = [...nodes, quota({ cpu: hard }, { cpu: 3 * old }), ...podsOf('Deployment/web', 3, cores(old))]
     const after = deployment({ ...cores(next), image: 'app:2' }, { replicas: 3, ...more })
     const response = await webhookOf(cluster).review(after, wire(web(3, old, { status })))
@@ -153,11 +157,7 @@ describe('in a release', () => {
     ['a raised quota counts', [web(2), quota({ cpu: '6' })], [fits, fits]],
     ['a raised quota keeps its count', [web(3), quota({ cpu: '6' })], [exceeded, ['waits']]],
     ['what another workload gives back is free', [web(2), api(2)], [fits, fits, fits]],
-    [
-      'a workload that exceeds the quota alone is the only one named',
-      [web(3), api(2)],
-      [exceeded, fits, ['waits']],
-    ],
+    ['a workload that exceeds the quota alone is the only one named', [web(3), api(2)], [exceeded, fits, ['waits']]],
   ])('%s', (_, manifests, outcomes) => expect(verdictsOf(lint(manifests, running))).toEqual(outcomes))
 
   test('workloads share a quota, and a Job takes its turn', () => {
