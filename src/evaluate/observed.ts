@@ -3,8 +3,9 @@ import type { EvaluationContext } from '../scheduler/view.js'
 import type { StoredWorkload } from '../workload/inventory.js'
 import { worstOf, type Evaluation } from './evaluation.js'
 import { finding, type Finding } from './finding.js'
-import { hasReason, isStalled, missingPodNotes } from './observed/controllers.js'
+import { hasReason, missingPodNotes } from './observed/controllers.js'
 import { worstPendingPod } from './observed/pending.js'
+import { stalledFinding } from './observed/stalled.js'
 import { isQuotaCode, withQuotas } from './quota/quotas.js'
 import { evaluateStored } from './stored.js'
 
@@ -43,10 +44,10 @@ export function withObservations(template: Evaluation, stored: StoredWorkload): 
   const { context } = template
   const charged = withQuotas(withPendingPods(template, stored, context), context, { stored: stored.workload })
   const evaluation = withMissingPods(charged, stored, context)
-  const isUnexplained = evaluation.summary.verdict === 'fits' && isStalled(stored)
-  return isUnexplained ? withFinding(evaluation, finding('rollout-stalled', [], [])) : evaluation
+  const stalled = evaluation.summary.verdict === 'fits' ? stalledFinding(stored) : undefined
+  return stalled ? withFinding(evaluation, stalled) : evaluation
 }
 
-/** Never `fits` while a pod is Pending or missing, or a Deployment's rollout is past its deadline. */
+/** Never `fits` while a pod is Pending or missing, or a rollout is held up. */
 export const evaluateObserved = (stored: StoredWorkload, context: EvaluationContext): Evaluation =>
   withObservations(evaluateStored(stored, context), stored)

@@ -120,3 +120,21 @@ test.each([
   const event = { ...failed('CronJob', 'report'), lastTimestamp: '2027-01-01T01:00:00Z' }
   expect(outcomeOf(audit([made, event]))).toEqual(outcome)
 })
+
+test.each([
+  ['waits for a pod that is not ready', {}, ['waits', 'rollout-stalled']],
+  ['has reached its partition', { updateStrategy: { rollingUpdate: { partition: 1 } } }, ['fits']],
+  ['is left to the user', { updateStrategy: { type: 'OnDelete' } }, ['fits']],
+])("a StatefulSet's rollout that %s", (_, more, outcome) => {
+  const status = seen({ replicas: 2, updatedReplicas: 1, availableReplicas: 1 })
+  const [old, next] = [0, 1].map((at) => resident(`db-${at}`, 'worker-1', { owner: 'StatefulSet/db' }))
+  next.status.conditions = [{ type: 'Ready', status: 'False' }]
+  expect(outcomeOf(audit([workload('StatefulSet', 'db', {}, { replicas: 2, status, ...more }), old, next]))).toEqual(
+    outcome,
+  )
+})
+
+test('a condition whose message is no text still counts', () => {
+  const status = { conditions: [null, 3, { type: 'ReplicaFailure', status: 'True', message: 5 }] }
+  expect(outcomeOf(audit([deployment({}, { status })]))).toEqual(['waits', 'pods-not-created'])
+})

@@ -39,9 +39,12 @@ const latestEvents = derived(['Event'], (cluster) => {
   return latest
 })
 
+/** No schema checks the status of an object in a cluster file. */
 export function conditionOf(object: Controller, type: string): Condition | undefined {
   const conditions = object.status?.conditions
-  return Array.isArray(conditions) ? conditions.find((each) => each.type === type) : undefined
+  const found = Array.isArray(conditions) ? conditions.find((each) => each.type === type) : undefined
+  const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
+  return found && { ...found, reason: text(found.reason), message: text(found.message) }
 }
 
 /** Both are 0 for an object that no controller has looked at, as in a file that was written by hand. */
@@ -79,7 +82,7 @@ function reasonOf(workload: Workload, isShort: boolean, cluster: Cluster): strin
   const [event, refusal] = [eventOf(workload, cluster), refusalIn(object)]
   // A condition keeps the message of the first failure, while an Event has that of the latest.
   if (refusal?.type === 'ReplicaFailure' && event) return event.message
-  if (refusal) return refusal.message ?? refusal.reason
+  if (refusal) return refusal.message ?? refusal.reason ?? refusal.type
   if (!event || kind === 'Deployment' || kind.startsWith('Replica')) return undefined
   // A CronJob records the time of a run only once it has made the Job.
   const { status: { lastScheduleTime = '' } = {} }: Controller = object
@@ -128,9 +131,3 @@ export function missingPodNotes(stored: StoredWorkload, wanted: number, cluster:
     .filter((notes) => notes.length > 0)
   return all.find(hasReason) ?? all[0] ?? operatorNotes(stored, wanted, cluster)
 }
-
-export const isStalled = ({ controllers = [] }: StoredWorkload): boolean =>
-  controllers.some(
-    ({ kind, object }) =>
-      conditionOf(object, 'Progressing')?.reason === 'ProgressDeadlineExceeded' && !toWorkload(kind, object, true).idle,
-  )

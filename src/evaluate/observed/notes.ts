@@ -6,4 +6,5 @@ export type ObservedNote =
   | { type: 'scheduler-says'; message: string | undefined }
   | { type: 'missing-pods'; controller: string; made: number; wanted: number; waitsForReady: boolean }
   | { type: 'controller-says'; controller: string; message: string }
+  | { type: 'stalled'; pastDeadline: boolean; unready: Sample }
   | { type: 'no-reason'; kind: string; name: string; namespace: string }

@@ -24,6 +24,11 @@ export const observedWordings: Wordings<ObservedNote> = {
       ? 'the rest of the message could hold a secret and is left out; kubectl events --types=Warning shows it'
       : undefined,
   }),
+  stalled: ({ pastDeadline, unready }) =>
+    (pastDeadline
+      ? 'it is past its progressDeadlineSeconds'
+      : 'it updates no more pods until those that exist are ready') +
+    (unready.count > 0 ? `; not ready: ${named(unready)}` : ''),
   'no-reason': ({ kind, name, namespace }) => ({
     help: `for a reason, see: kubectl describe ${shellWord(`${kind.toLowerCase()}/${name}`)} --namespace ${shellWord(namespace)}`,
   }),
