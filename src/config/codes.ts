@@ -112,10 +112,7 @@ export const codes = {
   ),
   'pods-not-created': warning('lacks pods that its controller has not created'),
   'pod-pending': warning('has a Pending pod, although podfit finds a node for it'),
-  'rollout-stalled': warning(
-    'has a rollout that made no progress within its deadline',
-    'see why its newest pods are not ready, or roll it back',
-  ),
+  'rollout-stalled': warning('has a rollout that is held up', 'see why its newest pods are not ready, or roll it back'),
   'unknown-replicas': unknown('it fits only if applying it resets its replicas'),
   'unseen-nodes': unknown('it fits only on a new node of a kind that podfit cannot see'),
   'unseen-toleration': unknown('it fits only if admission changes its pods'),
