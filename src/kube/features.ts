@@ -5,7 +5,7 @@ interface Feature {
   until?: number
   /**
    * What to assume when the version is not known, as with a plain cluster file. Where one way of counting replaced
-   * another, both are assumed, and the smaller result counts.
+   * another, both are assumed, and a pod is stuck only if it is under each.
    */
   ifUnknown: boolean
 }

@@ -18,7 +18,7 @@ import type {
 import { ownerKey, ownersOf } from '../kube/owners.js'
 import { podSelector, podTermsOf, type PodIdentity, type PodTerm } from '../kube/pod-terms.js'
 import { toAmounts, type Amounts } from '../kube/quantity.js'
-import { aggregate, ownRequests, podRequests, smallerOf, type Requests } from '../kube/requests.js'
+import { aggregate, ownRequests, podRequests, type Requests } from '../kube/requests.js'
 import { tolerateConditions } from '../kube/taints.js'
 import { claimsOf, type ClaimUse } from './claims.js'
 import { limitedRequests, limitRangesOf, limitRefusal, type LimitRange } from './limit-ranger.js'
@@ -116,21 +116,16 @@ function podLevelRequests({ resources }: PodSpec, containers: Amounts): Amounts 
 
 export function requestsOf(
   { template, limitRanges, runtimeClass }: Pick<Pod, 'template' | 'limitRanges' | 'runtimeClass'>,
-  cluster: Cluster,
+  { features }: Pick<Cluster, 'features'>,
 ): Requests {
-  const [{ spec, workload }, { features }] = [template, cluster]
+  const { spec, workload } = template
   const containers = aggregate(spec, (container) => limitedRequests(container, limitRanges))
   const overhead = runtimeClass?.overhead?.podFixed ?? spec.overhead
   // If the field is still there after admission, the cluster has the feature, whatever its version.
   if (!spec.resources || !(workload.admitted || writtenTemplate(template) || features.podLevelResources))
     return podRequests(containers, undefined, overhead)
-  const totals = [
-    ...(features.podLevelDefaultsBeforeAdmission ? [aggregate(spec, ownRequests)] : []),
-    ...(features.podLevelDefaultsAfterAdmission ? [containers] : []),
-  ]
-  return totals
-    .map((total) => podRequests(new Map(containers), podLevelRequests(spec, total), overhead))
-    .reduce(smallerOf)
+  const total = features.podLevelDefaultsBeforeAdmission ? aggregate(spec, ownRequests) : containers
+  return podRequests(containers, podLevelRequests(spec, total), overhead)
 }
 
 function refusalOf(

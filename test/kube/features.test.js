@@ -75,10 +75,10 @@ describe('a pod-level limit with no request', () => {
     expect(verdictsOf(limited, [defaults('100m'), ...workers(1)], 36, 37, undefined)).toEqual([
       'stuck',
       'fits',
-      'fits',
+      'unknown',
     ]))
 
-  test('takes the smaller reading on an unknown version, whichever that is', () => {
+  test('fits on an unknown version if the older reading does', () => {
     const small = deployment({ resources: { limits: { cpu: '1' } } })
     expect(verdictsOf(small, [defaults('6'), ...workers(1)], 37, undefined)).toEqual(['stuck', 'fits'])
   })
