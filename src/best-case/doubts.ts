@@ -8,6 +8,7 @@ import { admissionPluginDoubts } from './doubts/admission-plugins.js'
 import { capabilityDoubts } from './doubts/capabilities.js'
 import { incompleteViewDoubts } from './doubts/incomplete-view.js'
 import { mutatorDoubts, standingMutatorDoubts } from './doubts/mutators.js'
+import { versionDoubts } from './doubts/version.js'
 import { minimize } from './minimize.js'
 import { supplyOf } from './providers.js'
 
@@ -18,6 +19,7 @@ export const doubtsAbout = (pod: Pod, context: EvaluationContext): Doubt[] => [
   ...mutatorDoubts(pod, context),
   ...supplyOf(context.cluster).doubts,
   ...capabilityDoubts(pod, context),
+  ...versionDoubts(pod, context),
 ]
 
 /** The doubts that can turn denials into warnings anywhere in the cluster. */

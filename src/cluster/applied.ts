@@ -3,17 +3,19 @@ import { nameOf, namespaceOf, type KubeObject, type NodeObject } from '../kube/o
 import type { Cluster } from './cluster.js'
 import { appliedQuota } from './quotas.js'
 
-const isClaim = (kind: Kind): kind is 'PersistentVolumeClaim' | 'ResourceClaim' =>
-  kind === 'PersistentVolumeClaim' || kind === 'ResourceClaim'
+/** Applying one of these again keeps the binding and the status that the cluster gave it. */
+function isBoundAlready(cluster: Cluster, kind: Kind, object: KubeObject): boolean {
+  if (kind === 'PersistentVolume') return cluster.get(kind, nameOf(object)) !== undefined
+  const isClaim = kind === 'PersistentVolumeClaim' || kind === 'ResourceClaim'
+  return isClaim && cluster.get(kind, nameOf(object), namespaceOf(object)) !== undefined
+}
 
 /** Adds an object that comes with the manifests as `kubectl apply` would leave it. */
 export function applyManifest(cluster: Cluster, kind: Kind, object: KubeObject): void {
   const name = nameOf(object)
   // No pod was made from a revision that only the manifests hold.
   if (kind === 'ControllerRevision') return
-  // Applying these again keeps the binding and the status that the cluster gave them.
-  if (isClaim(kind) && cluster.get(kind, name, namespaceOf(object))) return
-  if (kind === 'PersistentVolume' && cluster.get(kind, name)) return
+  if (isBoundAlready(cluster, kind, object)) return
   if (kind === 'Node' && !(object as NodeObject).status && cluster.nodes.get(name)) return
   if (kind === 'NodePool' && !cluster.get(kind, name)) cluster.newNodePools.add(name)
   if (kind === 'ResourceQuota') object = appliedQuota(object, cluster.get(kind, name, namespaceOf(object)))
