@@ -129,6 +129,17 @@ describe('many nodes', () => {
     expect(lines.join('').length).toBeLessThan(2048)
   })
 
+  test.each([
+    ['anti-affinity', o.apart('web', o.ZONE), ['a', 'worker-1']],
+    ['a spread', o.spread('web', o.ZONE), ['a', 'worker-1', 'worker-2']],
+  ])('only the last node of a zone matters to %s', async (_, spec, names) => {
+    const [lone, crowd] = [node('a', { labels: { [o.ZONE]: 'x' } }), o.workers(10, { labels: { [o.ZONE]: 'y' } })]
+    const web = names.map((name, at) => resident(`web-${at}`, name, { owner: 'Deployment/web', ...spec }))
+    const cordoning = async (each) => found(await webhookOn([lone, ...crowd, ...web]).change(each, cordon))
+    expect(await cordoning(crowd[0])).toEqual([])
+    expect(await cordoning(lone)).toEqual(['too-many-replicas web'])
+  })
+
   test("another user's dry run is not part of it", async () => {
     const { change } = webhookOn([a, b, resident('web-0', 'a', { owner: 'Deployment/web' })])
     expect(await change(a, cordon, { dryRun: true })).toEqual([])

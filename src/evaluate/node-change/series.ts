@@ -5,15 +5,16 @@ import { supplyOf } from '../../best-case/providers.js'
 import type { Cluster } from '../../cluster/cluster.js'
 import { NodeIndex } from '../../cluster/node-index.js'
 import type { NodeInfo } from '../../cluster/node-info.js'
-import { has, isEmpty, size, without } from '../../cluster/node-set.js'
+import { and, has, isEmpty, size, without } from '../../cluster/node-set.js'
 import { PodIndex } from '../../cluster/pod-index.js'
 import type { ExistingPods } from '../../cluster/pod-info.js'
 import { codes } from '../../config/codes.js'
 import { budgetOf, OverBudget } from '../../kube/budget.js'
+import { HOSTNAME, label } from '../../kube/labels.js'
 import { secondsToEviction } from '../../kube/taints.js'
 import type { Check } from '../../scheduler/check.js'
 import { place } from '../../scheduler/placement.js'
-import { podSetOf, type PodSet } from '../../scheduler/pod-set.js'
+import { podSetOf, replicasOf } from '../../scheduler/pod-set.js'
 import { currentView, type EvaluationContext } from '../../scheduler/view.js'
 import { podOf } from '../../workload/pod.js'
 import type { Workload } from '../../workload/workload.js'
@@ -39,8 +40,20 @@ type Suspect = Stranded & { stuck: number }
 /** One workload may take this many steps, so that the time between two `yield`s stays short. */
 const contextOn = (cluster: Cluster): EvaluationContext => ({ cluster, budget: budgetOf(50_000, () => false) })
 
-const podSetsOf = ({ templates }: Workload, context: EvaluationContext): PodSet[] =>
-  templates.map((template) => podSetOf(podOf(template, context.cluster), context))
+/**
+ * Whether each replica could have a node of its own in the very domains of the changed node. The loss of that node then
+ * cannot matter to a spread or to anti-affinity, which are costly to work out.
+ */
+function hasStandIns({ pod, nodes, view }: BestCase, before: NodeInfo, after: NodeInfo): boolean {
+  const keys = [...pod.spread, ...pod.antiAffinity].map(({ topologyKey }) => topologyKey)
+  let standIns = nodes
+  for (const key of keys) {
+    const value = label(before.labels, key)
+    if (value === undefined || value !== label(after.labels, key)) return false
+    if (key !== HOSTNAME) standIns = and(standIns, view.cluster.nodes.withValues(key, [value]))
+  }
+  return size(standIns) >= pod.template.count
+}
 
 export class Series {
   /** The nodes that have had the change, in order. */
@@ -74,11 +87,12 @@ export class Series {
     const before = copy.nodes.get(node.name) ?? node
     for (const change of this.changes) applyStep(copy, { change, nodes: [copy.nodes.get(node.name) ?? node] })
 
+    const after = copy.nodes.get(node.name) ?? node
     const own = new Set(live.pods.onNode(live.nodes.slotOf(node.name)))
     const suspects: Suspect[] = []
     this.isIncomplete = false
     for (const running of this.candidates(own, isFirst)) {
-      if (running) this.check(running, own, suspects)
+      if (running) suspects.push(...this.check(running, own, (bestCase) => hasStandIns(bestCase, before, after)))
       yield
       if (!isLate()) continue
       this.isIncomplete = true
@@ -86,7 +100,6 @@ export class Series {
     }
     if (suspects.length === 0) return
 
-    const after = copy.nodes.get(node.name) ?? node
     copy.setNode(before)
     for (const { stuck, ...each } of suspects) {
       const isWorse = each.evicted !== undefined || stuck > (this.bestCaseOf(each.workload)?.unschedulable ?? Infinity)
@@ -144,25 +157,32 @@ export class Series {
     }
   }
 
-  private bestCaseOf(workload: Workload): BestCase | undefined {
+  private bestCaseOf({ templates: [template] }: Workload, count?: number): BestCase | undefined {
     const context = contextOn(this.copy)
-    return this.within(() => podSetsOf(workload, context).map((podSet) => bestCaseOf(podSet, context))[0])
+    const replicas = template && replicasOf(podOf(template, this.copy), context, count ?? template.count)
+    return replicas && this.within(() => bestCaseOf(replicas, context))
   }
 
-  private check(running: Running, own: ReadonlySet<ExistingPods>, suspects: Suspect[]): void {
+  /** `isSafe` judges by the best case of one replica, which is cheap. */
+  private *check(
+    running: Running,
+    own: ReadonlySet<ExistingPods>,
+    isSafe: (one: BestCase) => boolean,
+  ): Iterable<Suspect> {
     const { controller, owner, groups } = running
     this.dueAt.delete(controller)
     if (this.reported.has(owner)) return
     const isHere = groups.some((group) => own.has(group))
     for (const workload of workloadsOf(running, own)) {
-      const bestCase = this.bestCaseOf(workload)
+      const one = this.bestCaseOf(workload, 1)
+      const bestCase = one && isSafe(one) ? one : this.bestCaseOf(workload)
       if (!bestCase) continue
-      const { pod, nodes, wanted, unschedulable: stuck } = bestCase
+      const { pod, nodes, unschedulable: stuck } = bestCase
       const evicted = isHere ? this.fateIfEvicted(running, bestCase) : undefined
       // A bare pod that stays is never placed again.
-      if (evicted ?? (stuck > 0 && workload.kind !== 'Pod')) suspects.push({ workload, owner, evicted, stuck })
+      if (evicted ?? (stuck > 0 && workload.kind !== 'Pod')) yield { workload, owner, evicted, stuck }
       // Each matching node holds at least one replica, unless the replicas limit each other by zone or the like.
-      const spare = (size(nodes) - wanted) >> (pod.spread.length + pod.antiAffinity.length > 0 ? 3 : 0)
+      const spare = (size(nodes) - pod.template.count) >> (pod.spread.length + pod.antiAffinity.length > 0 ? 3 : 0)
       const dueAt = Math.min(this.names.length + 1 + Math.max(0, spare), this.dueAt.get(controller) ?? Infinity)
       if (!isEmpty(nodes)) this.dueAt.set(controller, dueAt)
     }
