@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { evaluateNodeChange } from '../../src/evaluate/impact.ts'
+import { evaluateImpacts } from '../../src/evaluate/impact.ts'
+import { Simulation } from '../../src/evaluate/node-change/simulation.ts'
 import { applyEdits, set } from '../../src/kube/edits.ts'
 import { unlimited } from '../../src/kube/budget.ts'
 import { customKindOf, customKinds } from '../../src/workload/custom-kinds.ts'
@@ -109,9 +110,9 @@ describe.each(Object.keys(customs))('%s', (kind) => {
     const cluster = clusterOf([...nodes, ...running, custom(kind, large, 2)], declared, inventory)
     const stored = inventory.workloads()
     expect(stored.map(({ workload, pods }) => [workload.kind, pods.length])).toEqual([[kind, 2]])
-    const [{ summary }] = evaluateNodeChange(stored, { cluster, budget: unlimited }, { verb: 'drain' }, [
-      cluster.nodes.get('worker-1'),
-    ])
+    const simulation = new Simulation(stored, { cluster, budget: unlimited })
+    simulation.run({ change: { verb: 'drain' }, nodes: [cluster.nodes.get('worker-1')] })
+    const [{ summary }] = evaluateImpacts(simulation)
     expect(summary.impact.effect).toBe('stranded')
   })
 })

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { supplyOf } from '../../../src/best-case/providers.ts'
-import { afterChange } from '../../../src/evaluate/node-change.ts'
+import { applyStep } from '../../../src/evaluate/node-change.ts'
 import { clusterOf, codesOf, lintOne, wordsOf } from '../../support/engine.js'
 import { apart, autoscalerStatus, deployment, node, object, ZONE } from '../../support/objects.js'
 import { aks, eks, general, gke, machine, onHosts, openShift, ownedBy, selecting, UUID, verdicts } from './clusters.js'
@@ -103,9 +103,11 @@ test("the note gives the headroom of the pod's own groups", () => {
 test.each([{ verb: 'delete' }, { verb: 'cordon' }, { verb: 'label', add: { [eks.poolLabel]: 'other' }, remove: [] }])(
   'after $verb, only its own group can replace a node',
   (change) => {
-    const cluster = clusterOf(clusters.eks)
-    const replacements = (name) =>
-      supplyOf(afterChange(cluster, change, [cluster.nodes.get(name)])).pools.map(({ maxNodes }) => maxNodes)
+    const replacements = (name) => {
+      const cluster = clusterOf(clusters.eks)
+      applyStep(cluster, { change, nodes: [cluster.nodes.get(name)] })
+      return supplyOf(cluster).pools.map(({ maxNodes }) => maxNodes)
+    }
     expect([replacements('full-0'), replacements('general-0')]).toEqual([[], [3]])
   },
 )
