@@ -23,7 +23,7 @@ const summarized =
 const policyEngines = ['kyverno', 'kyverno-cel', 'kyverno-namespaced-cel', 'gatekeeper'] as const
 
 /** Gives a test for whether some mutator of the workload's own kind may have written a field of the template. */
-function mayBeMutated(template: PodSetTemplate, context: EvaluationContext): (path: string) => boolean {
+export function mayBeMutated(template: PodSetTemplate, context: EvaluationContext): (path: string) => boolean {
   const reach = new Reach(podOf(template, context.cluster), context, {}).workloadOnly()
   if (mayOverwrite(reach)) return () => true
   const policies = policyMutators(reach)

@@ -4,7 +4,6 @@ import type { Doubt } from '../best-case/doubt.js'
 import { prove } from '../best-case/doubts.js'
 import type { UpdateContext } from '../best-case/doubts/mutators/running-pods.js'
 import { fargateTargets } from '../best-case/providers/fargate-daemons.js'
-import type { Cluster } from '../cluster/cluster.js'
 import { size, without } from '../cluster/node-set.js'
 import { selectionOf, type ExistingPods } from '../cluster/pod-info.js'
 import { templateText } from '../cluster/spec-text.js'
@@ -14,6 +13,7 @@ import { ownPods, type EvaluationContext } from '../scheduler/view.js'
 import { podOf, writtenTemplate, type Pod } from '../workload/pod.js'
 import { rolloutState } from '../workload/rollout.js'
 import type { PodSetTemplate, Workload } from '../workload/workload.js'
+import { mayBeMutated } from './applied-change.js'
 import { evaluatePodSets, evaluationOf, type Evaluation } from './evaluation.js'
 import { evaluatePodSet, stuckCount, type PodSetEvaluation } from './outcome.js'
 import { withQuotas } from './quota/quotas.js'
@@ -77,12 +77,15 @@ function addedPodsAreStuck(pod: Pod, context: EvaluationContext): boolean {
 }
 
 /** Whether the template that these pods were made from is known, and has a toleration that the new one lacks. */
-function dropsToleration(pods: ExistingPods, { template }: Pod, cluster: Cluster): boolean {
+function dropsToleration(pods: ExistingPods, { template, workload }: Pod, context: EvaluationContext): boolean {
+  // An operator, or admission of a manifest that has not passed it yet, may put the toleration back.
+  if (workload.definition.custom || (!workload.admitted && mayBeMutated(template, context)('/spec/tolerations/')))
+    return false
   const tolerationsIn = (text: string): string[] =>
     ((JSON.parse(text) as PodSpec).tolerations ?? []).map(({ key = '', operator, value = '', effect = '' }) =>
       [key, operator || 'Equal', value, effect].join(),
     )
-  const [revision, stated] = [cluster.templates.of(pods), templateText(template.spec)]
+  const [revision, stated] = [context.cluster.templates.of(pods), templateText(template.spec)]
   if (revision === undefined || stated === undefined) return false
   const kept = new Set(tolerationsIn(stated))
   return tolerationsIn(revision).some((each) => !kept.has(each))
@@ -93,15 +96,15 @@ function dropsToleration(pods: ExistingPods, { template }: Pod, cluster: Cluster
  * compute the revision's hash, so it recognises the pods by their selectors and requests. A pod's own tolerations may come
  * from admission, so only those of its revision's template can show that the update is no rollback.
  */
-function isRollback(pod: Pod, stored: Workload, { cluster }: EvaluationContext): boolean {
+function isRollback(pod: Pod, stored: Workload, context: EvaluationContext): boolean {
   const selection = selectionOf(pod.nodeSelector, pod.nodeAffinity)
   const isLike = (group: ExistingPods): boolean =>
     !group.terminating &&
     !group.nominated &&
     group.selection === selection &&
     [...pod.requests].every(([name, amount]) => amount <= (group.requests.get(name) ?? 0)) &&
-    !dropsToleration(group, pod, cluster)
-  return ['under-way', 'not-started'].includes(rolloutState(stored)) && ownPods(pod, cluster).some(isLike)
+    !dropsToleration(group, pod, context)
+  return ['under-way', 'not-started'].includes(rolloutState(stored)) && ownPods(pod, context.cluster).some(isLike)
 }
 
 /** The pods that get the new template, where the update strategy leaves some out. */

@@ -159,3 +159,19 @@ test.each(['mirror.example.com:5000/library/app:1', `app:1@sha256:${'a'.repeat(6
     }
   },
 )
+
+test('a rollback is still one where a webhook gives the Deployment the toleration that its manifest lacks', () => {
+  const gone = { nodeSelector: { pool: 'gone' } }
+  const tolerant = { ...gone, tolerations: [{ key: 'spot', operator: 'Exists' }] }
+  const cluster = [
+    ...workers(1),
+    resident('web-1', 'worker-1', { owner: 'Deployment/web', ...tolerant }),
+    workload('ReplicaSet', 'web-old', tolerant),
+    deployment({ ...tolerant, image: 'app:2' }, { status: { replicas: 2, updatedReplicas: 1, availableReplicas: 1 } }),
+  ]
+  const webhook = mutator('spot.example.com', {
+    rules: [{ ...podRule, apiGroups: ['apps'], resources: ['deployments'] }],
+  })
+  const severityOn = (objects) => lintOne(deployment(gone), objects).findings[0].severity
+  expect([severityOn(cluster), severityOn([...cluster, webhook])]).toEqual(['error', 'warning'])
+})
