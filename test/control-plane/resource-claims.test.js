@@ -68,6 +68,10 @@ test('lint says of each pod what the scheduler then does', async () => {
   await says('typo', live[1].message)
   await says('no-class', 'device class tpu does not exist')
   for (const name of ['no-template', 'no-claim']) expect((await stored(name)).spec.nodeName).toBeUndefined()
+
+  // The claims that were made for single pods must not change a plain snapshot.
+  const timeless = (text) => text.replace(/^time: .*$/m, '')
+  expect(timeless(await snapshot())).toBe(timeless(before))
 })
 
 test('a pod that lacks only its claim or template starts once that exists', async () => {
