@@ -21,7 +21,7 @@ import { CONFIGURATIONS } from './certificates/webhook-configuration.js'
 import { createMetrics } from './metrics.js'
 import { namespaceModes, type Registration } from './pending/modes.js'
 import { PendingPods } from './pending/pending-pods.js'
-import { PendingReporter } from './pending/reporter.js'
+import { PendingReporter, type ReporterOptions } from './pending/reporter.js'
 import { referenceReader } from './read-reference.js'
 import { buildServer } from './server.js'
 import { strandedReader } from './stranded-reader.js'
@@ -65,6 +65,17 @@ function doubtLogger(cluster: Cluster, log: Log): () => void {
 const proberOf = ({ api, live, cluster }: Settings): Prober | undefined =>
   api && live && cluster.config.dryRunPods ? podProber(api) : undefined
 
+/** Keeps the model up to date until the signal is aborted. */
+function follow(
+  ...[api, cluster, options]: Parameters<typeof watchCluster>
+): Pick<ReporterOptions, 'api' | 'confirmer' | 'isSynced'> {
+  const watched = watchCluster(api, cluster, options)
+  const accounts = new AutoscalerAccounts(api, cluster, watched)
+  every(1000, options.signal, () => void accounts.refresh())
+  const confirmer = { confirm: watched.confirm, confirmAutoscalers: () => accounts.confirm() }
+  return { api, confirmer, isSynced: watched.isSynced }
+}
+
 /** Serves until SIGTERM or SIGINT, then drains. */
 export async function runServer(settings: Settings): Promise<void> {
   const { cluster, live, api, host, port, ownNamespace, files, managed } = settings
@@ -83,9 +94,7 @@ export async function runServer(settings: Settings): Promise<void> {
     })
 
   const pending = new PendingPods(systemClock.now)
-  const watched = live && api ? watchCluster(api, cluster, { log, signal: stopped.signal, pods: pending }) : undefined
-  const accounts = api && watched && new AutoscalerAccounts(api, cluster, watched)
-  const confirmer = accounts && { confirm: watched.confirm, confirmAutoscalers: () => accounts.confirm() }
+  const following = live && api ? follow(api, cluster, { log, signal: stopped.signal, pods: pending }) : undefined
   // Probes need a handshake before the real certificate is there.
   let identity = files?.() ?? (await issueCertificate(['localhost', '127.0.0.1'], 365 * 24 * 60 * 60 * 1000))
   const serve = (next: ServingCertificate): void => {
@@ -105,13 +114,13 @@ export async function runServer(settings: Settings): Promise<void> {
   const modeIn = namespaceModes(cluster, ownNamespace, registration)
   const app = buildServer({
     cluster,
-    confirmer,
+    confirmer: following?.confirmer,
     probe: proberOf(settings),
     ownNamespace,
     log,
     metrics,
     tls: { cert: identity.cert, key: identity.key },
-    unready: () => (watched?.isSynced() === false ? 'waiting for the first sync' : rotator?.unready),
+    unready: () => (following?.isSynced() === false ? 'waiting for the first sync' : rotator?.unready),
     draining: () => stopping.signal.aborted,
     isSecretPath: rotator?.isSecretPath,
     // Without the secret path anyone can claim to be anyone.
@@ -136,12 +145,8 @@ export async function runServer(settings: Settings): Promise<void> {
     const logDoubts = doubtLogger(cluster, log)
     logDoubts()
     every(2000, stopped.signal, logDoubts)
-    if (accounts) every(1000, stopped.signal, () => void accounts.refresh())
-    if (confirmer) {
-      const [{ signal }, { isSynced }] = [stopping, watched]
-      const options = { api, cluster, pending, confirmer, isSynced, modeIn, log, metrics, clock: systemClock, signal }
-      void new PendingReporter(options).run()
-    }
+    const reporting = { cluster, pending, modeIn, log, metrics, clock: systemClock, signal: stopping.signal }
+    if (following) void new PendingReporter({ ...following, ...reporting }).run()
     if (!stopping.signal.aborted) await once(stopping.signal, 'abort')
     log.info({}, 'draining')
     if (rotator) await sleep(drainMs)
