@@ -10,18 +10,22 @@ import { evaluatePodSets, evaluationOf, type Evaluation } from './evaluation.js'
 import { evaluateExistingPod } from './existing-pod.js'
 import { evaluateRollout, runningCount } from './rollout.js'
 
-/** The owner that says how many replicas like this pod there are to be. A Job's or a DaemonSet's pods do not compete. */
+/** The owner that says how many pods like this one there are to be. A Job's pods can take turns. */
 function replicatorOf(pod: Workload, [controller, next]: readonly Workload[]): Workload | undefined {
   if (!controller || controller.name !== controllerOf(pod.object)?.name) return undefined
   const { definition, templates } = controller
-  if (definition.runsToCompletion || definition.onePodPerNode || definition.isPod || templates.length !== 1)
-    return undefined
+  if (definition.runsToCompletion || definition.isPod || templates.length !== 1) return undefined
   return controller.kind === 'ReplicaSet' && next?.kind === 'Deployment' && !next.idle ? next : controller
 }
 
 /** The owner with the real pod in place of its template. */
 function withRealPod({ kind, name, object, definition, templates }: Workload, pod: Workload): Workload {
-  const template = { metadata: { labels: pod.object.metadata?.labels }, spec: pod.templates[0]?.spec }
+  const own = pod.templates[0]?.spec
+  // A DaemonSet's controller has replaced the node affinity with one that names the pod's node.
+  const spec = definition.onePodPerNode
+    ? { ...own, affinity: { ...own?.affinity, nodeAffinity: templates[0]?.spec.affinity?.nodeAffinity } }
+    : own
+  const template = { metadata: { labels: pod.object.metadata?.labels }, spec }
   const edited = applyEdits(object, [
     set(templates[0]?.templatePath ?? [], template),
     // With `isPod`, nothing can mutate the template, and the running replicas are those of the object's controller.
@@ -46,7 +50,9 @@ export function evaluatePending(pod: Workload, owners: readonly Workload[], cont
   const template = owner?.templates[0]
   // An operator that builds its pods from several fields has no template to replace.
   if (!owner || !template || template.templatePath.length === 0) return alone
-  if (alone.summary.verdict === 'stuck' || alone.summary.verdict === 'fits') return alone
+  // A DaemonSet's pods do not compete. But the fix for a stuck one is in the DaemonSet's choice of nodes.
+  const { verdict } = alone.summary
+  if (owner.definition.onePodPerNode ? verdict !== 'stuck' : verdict === 'stuck' || verdict === 'fits') return alone
   const workload = withRealPod(owner, pod)
   const podSets = evaluatePodSets(workload, context).map((each) =>
     each.outcome.verdict === 'fits' && isRollingOut(owner, pod, context) ? evaluateRollout(each, context) : each,
@@ -59,5 +65,7 @@ export function evaluatePending(pod: Workload, owners: readonly Workload[], cont
 export const somePodsMayRun = ({ podSets, context }: Evaluation): boolean =>
   podSets.some(
     ({ pod, podSet, outcome }) =>
-      outcome.basis === 'impossible' && runningCount(pod, context) < podSet.wanted - outcome.bestCase.unschedulable,
+      outcome.basis === 'impossible' &&
+      !podSet.pod.targets &&
+      runningCount(pod, context) < podSet.wanted - outcome.bestCase.unschedulable,
   )

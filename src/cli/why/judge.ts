@@ -41,7 +41,8 @@ export function evaluateSubject(subject: Subject, stored: readonly StoredWorkloa
     const names = new Set(each.pods.map(({ name }) => name))
     const waiting = subject.pending.find(({ pod }) => names.has(nameOf(pod)) && !pod.status?.nominatedNodeName)
     const [pod, ...owners] = waiting ? workloadsAmong([waiting.pod, ...waiting.owners], cluster.config) : []
-    const real = pod && observed.summary.verdict !== 'stuck' ? evaluatePending(pod, owners, context) : undefined
+    const maySayMore = observed.summary.verdict !== 'stuck' || isCorePod(subject.target)
+    const real = pod && maySayMore ? evaluatePending(pod, owners, context) : undefined
     return real?.summary.verdict === 'stuck' ? real : observed
   })
 }

@@ -101,3 +101,23 @@ test("an owner's annotation for one code silences only that code", async () => {
   expect(await codesOf(spec, { owners: ignoring('unmatched-selector') })).toEqual([])
   expect(await codesOf(spec, { owners: ignoring('untolerated-taint') })).toEqual(['unmatched-selector'])
 })
+
+test("a DaemonSet's pod has the DaemonSet's code, and only if its own node is too small", async () => {
+  const objects = [
+    o.node('large'),
+    o.node('small', { cpu: '1' }),
+    o.resident('big', 'large', { requests: { cpu: '4' } }),
+  ]
+  const requests = { cpu: '2' }
+  const on = (name) => {
+    const nodeSelectorTerms = [{ matchFields: [o.expression('metadata.name', 'In', name)] }]
+    const spec = {
+      requests,
+      owner: 'DaemonSet/web',
+      affinity: { nodeAffinity: { [o.REQUIRED]: { nodeSelectorTerms } } },
+    }
+    return causesOf(spec, { objects, owners: [o.workload('DaemonSet', 'web', { requests })] })
+  }
+  expect(await on('small')).toMatchObject([{ code: 'daemonset-does-not-fit', holdsForPod: true }])
+  expect(await on('large')).toEqual([])
+})
