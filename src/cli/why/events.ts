@@ -43,14 +43,21 @@ function eventsAbout(pods: readonly PodObject[], events: readonly PodfitEvent[])
 
 const quoted = (text: string): Note => ({ type: 'quoted', text })
 
-function findingsIn(events: readonly PodfitEvent[], { rules }: Config): ExplainedFinding[] {
+/** Unlike an Event, this is kept up to date. */
+function schedulerNotes(pods: readonly PodObject[]): string[] {
+  const message = pods.map(unschedulableCondition).find(Boolean)?.message
+  // Before 1.34.2 it names taints. The user could read those in the pod, but podfit keeps to the current wording.
+  return message ? [`the scheduler now says: ${message.replace(/taint \{[^}]*\}/g, 'taint(s)')}`] : []
+}
+
+function findingsIn(events: readonly PodfitEvent[], pods: readonly PodObject[], { rules }: Config): ExplainedFinding[] {
   const byCode = new Map<string, ExplainedFinding | undefined>()
   for (const { message = '', related, involvedObject, metadata } of events) {
     const { code, parts = [] } = readEventMessage(message) ?? {}
     if (!code || byCode.has(code) || codes[code].severity !== 'error') continue
     const [pod, severity] = [(related ?? involvedObject)?.name ?? '', rules[code] ?? 'error']
     const source = `podfit's Event of ${metadata?.creationTimestamp ?? ''} says this about Pod ${pod}`
-    const notes = [source, ...parts].map(quoted)
+    const notes = [source, ...parts, ...schedulerNotes(pods)].map(quoted)
     byCode.set(code, severity === 'off' ? undefined : { code, severity, paths: [], notes, fixes: [] })
   }
   return [...byCode.values()].filter((each) => each !== undefined).slice(0, mostEvents)
@@ -59,10 +66,9 @@ function findingsIn(events: readonly PodfitEvent[], { rules }: Config): Explaine
 function withoutEvent(pods: readonly PodObject[]): ExplainedFinding[] {
   const [pod] = [...pods.filter(unschedulableCondition), ...pods]
   if (!pod) return []
-  const scheduler = unschedulableCondition(pod)?.message
   const notes = [
     `Pod ${nameOf(pod)} has no node, and podfit has recorded no lasting cause for it`,
-    ...(scheduler ? [`the scheduler says: ${scheduler}`] : []),
+    ...schedulerNotes([pod]),
     'help: ask someone who may list nodes to run the same command',
   ].map(quoted)
   return [{ code: 'incomplete-view', severity: 'warning', paths: [], notes, fixes: [] }]
@@ -87,7 +93,7 @@ export async function reportEvents(api: Api, subject: Subject, config: Config, s
   let own = eventsAbout(pods, events)
   if (own.length === 0 && events.length > 0 && isCorePod(target) && unschedulableCondition(target))
     own = eventsAbout(await siblingsOf(api, target), events)
-  const recorded = findingsIn(own, config)
+  const recorded = findingsIn(own, pods, config)
   const refused = await missingPods(api, stored, config)
   const findings = [...(recorded.length > 0 ? recorded : withoutEvent(pods)), ...refused]
   const verdict = recorded.length > 0 ? 'stuck' : pods.length === 0 && refused.length > 0 ? 'waits' : 'unknown'
