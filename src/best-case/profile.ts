@@ -20,7 +20,7 @@ import { NO_VOLUME, reach, topologyTerms, volumeTerms, type Delayed } from '../s
 import { volumeRestrictions } from '../scheduler/filters/volume-restrictions.js'
 import { volumeZone } from '../scheduler/filters/volume-zone.js'
 import { termNodes } from '../scheduler/node-terms.js'
-import type { View } from '../scheduler/view.js'
+import { noTaint, type View } from '../scheduler/view.js'
 import type { ClaimUse } from '../workload/claims.js'
 import { podOf, type Pod, type Spread } from '../workload/pod.js'
 
@@ -83,7 +83,7 @@ function skewLimit(pod: Pod, spread: Spread, view: View): Check[] {
   const { counts, among, countsReplicas, selected } = countSpread(pod, spread, view)
   if (!countsReplicas || selected.some(({ owners }) => !owners.includes(pod.owner))) return []
   const firm = without(
-    nodesInSpread(pod, spread, view, () => false),
+    nodesInSpread(pod, spread, view, noTaint),
     or(view.cluster.nodes.leaving, filledByOthers(pod, spread, view)),
   )
   const limit = { kind: 'spread', spread, counts, firm, possible: among } as const

@@ -93,6 +93,8 @@ export const supplyOf = derived(readKinds, (cluster) => {
   ].filter(({ maxNodes }) => maxNodes > 0)
   const startupKeys = all.flatMap(({ startupTaints = [] }) => startupTaints.map(({ key }) => key))
   const temporary = new Set([...cluster.config.passingTaints, ...startupKeys])
+  const mayPass = (key: string): boolean => temporary.has(key) || isTemporaryTaint(key)
+  const keys = [...cluster.nodes.taintGroupsByKey.keys()].filter(mayPass)
   return {
     pools,
     poolsFor: (pod: Pod) =>
@@ -101,6 +103,6 @@ export const supplyOf = derived(readKinds, (cluster) => {
     growthOf,
     doubts: all.flatMap(({ doubts = [] }) => doubts),
     poolKinds: all.flatMap(({ poolKind }) => poolKind ?? []),
-    isTemporary: ({ key, lasting }: NodeTaint) => !lasting && (temporary.has(key) || isTemporaryTaint(key)),
+    isTemporary: Object.assign(({ key, lasting }: NodeTaint) => !lasting && mayPass(key), { keys }),
   }
 })

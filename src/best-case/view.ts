@@ -61,8 +61,10 @@ export function bestCaseView(
     profile: cluster.isDeclaredOnly ? withoutVolumeTopology(profile) : profile,
     includes,
     knowsNamespaces: !distrusts(doubts, ['Namespace']),
-    ignoresTaint: (taint) =>
-      toleratesAll || isTemporary(taint) || doubts.some(({ tolerates }) => tolerates?.(taint, pod)),
+    ignoresTaint:
+      toleratesAll || doubts.some(({ tolerates }) => tolerates)
+        ? (taint) => toleratesAll || isTemporary(taint) || doubts.some(({ tolerates }) => tolerates?.(taint, pod))
+        : isTemporary,
     free: gone.length === permanent.size ? freeAfter(free.empty, [], added) : freeAfter(free.permanent, gone, added),
     unlimitedOn: (resource) => doubts.reduce((set, { supplies }) => or(set, supplies?.(resource) ?? noNodes), noNodes),
     attachments: () => [],

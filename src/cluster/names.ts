@@ -3,6 +3,7 @@ import type { Kind } from '../kube/kinds.js'
 import { NameIndex } from '../kube/name-index.js'
 import { nameOf } from '../kube/objects.js'
 import { derived, type Cluster } from './cluster.js'
+import type { Stored } from './stored.js'
 
 function indexes(kind: Kind, namesOf: (cluster: Cluster, key: string) => Iterable<string>) {
   const known = derived([kind], () => new Map<string, NameIndex>())
@@ -18,6 +19,10 @@ export const nodeNames = indexes('Node', ({ nodes }) => nodes.names())
 export const labelKeys = indexes('Node', ({ nodes }) => nodes.labelKeys())
 export const labelValues = indexes('Node', ({ nodes }, key) => nodes.values(key).keys())
 export const taintKeys = indexes('Node', ({ nodes }) => nodes.taintGroupsByKey.keys())
-export const claimNames = indexes('PersistentVolumeClaim', (cluster, namespace) =>
-  cluster.list('PersistentVolumeClaim', namespace).map(nameOf),
-)
+const byKind = new Map<keyof Stored, ReturnType<typeof indexes>>()
+
+export function objectNames(kind: keyof Stored, cluster: Cluster, namespace = ''): NameIndex {
+  const index = byKind.get(kind) ?? indexes(kind, (each, key) => each.list(kind, key).map(nameOf))
+  byKind.set(kind, index)
+  return index(cluster, namespace)
+}

@@ -1,14 +1,12 @@
 // Notes on what a pod with no node now is waiting for.
 import { mayQueue, type BestCase } from '../best-case/best-case.js'
 import type { Cluster } from '../cluster/cluster.js'
-import { claimNames } from '../cluster/names.js'
+import { objectNames } from '../cluster/names.js'
 import type { Code } from '../config/codes.js'
 import { causeCodes } from '../evaluate/causes.js'
 import { classNotes } from '../evaluate/claims.js'
 import type { Evidence } from '../evaluate/finding.js'
 import { sampleNames, sampleOf, type Note } from '../evaluate/notes.js'
-import { nearMiss } from '../kube/near-miss.js'
-import { nameOf } from '../kube/objects.js'
 import type { Cause } from '../scheduler/check.js'
 import { currentView } from '../scheduler/view.js'
 import type { Pod } from '../workload/pod.js'
@@ -27,9 +25,7 @@ export function missingNotes(
   cluster: Cluster,
   namespace = '',
 ): Note[] {
-  const names =
-    kind === 'PersistentVolumeClaim' ? claimNames(cluster, namespace).near(name) : cluster.list(kind).map(nameOf)
-  const known = nearMiss(name, names)
+  const known = objectNames(kind, cluster, namespace).nearMiss(name)
   return [
     { type: 'missing', kind, name },
     ...(known === undefined ? [] : [{ type: 'near', what: kind, typed: name, known } as const]),

@@ -2,6 +2,8 @@ import { schedulerMessage, type Diagnosis } from '../scheduler/message.js'
 import { clip, plain } from './plain.js'
 
 const longest = 1024
+/** More than fit in that length. */
+const mostTaints = 24
 
 /**
  * The scheduler's message as a finding quotes it. The exact one names every distinct taint, so it grows with the
@@ -9,6 +11,6 @@ const longest = 1024
  * could drop the reason that matters, because the reasons are sorted as text.
  */
 export function briefSchedulerMessage(diagnosis: Diagnosis, namesTaints = true): string {
-  const exact = schedulerMessage(diagnosis, namesTaints)
-  return plain(exact.length <= longest ? exact : clip(schedulerMessage(diagnosis, false), longest))
+  const exact = schedulerMessage(diagnosis, namesTaints ? mostTaints : 0)
+  return plain(exact.length <= longest ? exact : clip(schedulerMessage(diagnosis, 0), longest))
 }

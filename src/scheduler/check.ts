@@ -56,8 +56,8 @@ export interface Check {
   phase?: 'reject' | 'preselect' | 'retry'
   /** Neighbouring checks of one plugin all give their reasons for a node, not just the first. */
   plugin?: 'NodeResourcesFit' | 'VolumeBinding'
-  /** Replaces `reason` if the words differ between nodes. */
-  reasons?: (failed: NodeSet) => [reason: string, nodes: NodeSet][]
+  /** Replaces `reason` if the words differ between nodes. No other check of the pod gives these words. */
+  reasons?: (failed: NodeSet) => Iterable<[reason: string, count: number]>
 
   /** How many more replicas the node can take at once, given how many it has. */
   room?: (slot: number, placed: number) => number

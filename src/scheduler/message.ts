@@ -32,22 +32,36 @@ export function diagnose(checks: readonly Check[], all: NodeSet, passing: Diagno
   return { total, failures, checks, passing }
 }
 
-/** Without `namesTaints` it has the wording of 1.34.2 and later. */
-export function schedulerMessage({ total, failures }: Diagnosis, namesTaints = true): string {
+/** The number of nodes for each of a check's reasons. Undefined if it has one reason, or more taints than are named. */
+function itemized(
+  { check, nodes }: Diagnosis['failures'][number],
+  mostTaints: number,
+): Map<string, number> | undefined {
+  const most = check.reason === UNTOLERATED ? mostTaints : Infinity
+  if (!check.reasons || most === 0) return undefined
+  const counts = new Map<string, number>()
+  for (const [reason, count] of check.reasons(nodes))
+    if (counts.set(reason, (counts.get(reason) ?? 0) + count).size > most) return undefined
+  return counts
+}
+
+/** With more than `mostTaints` distinct taints it has the wording of 1.34.2 and later, which names none. */
+export function schedulerMessage({ total, failures }: Diagnosis, mostTaints = Infinity): string {
   if (total === 0) return 'no nodes available to schedule pods'
   const [first] = failures
   if (first?.check.phase === 'reject') return `0/${total} nodes are available: ${first.check.reason}.`
   const byReason = new Map<string, NodeSet>()
-  for (const { check, nodes } of failures) {
-    const itemized = check.reasons && (namesTaints || check.reason !== UNTOLERATED)
-    for (const [reason, set] of (itemized && check.reasons?.(nodes)) || [[check.reason, nodes] as const]) {
-      byReason.set(reason, or(byReason.get(reason) ?? [], set))
-    }
+  const counts: [reason: string, count: number][] = []
+  for (const failure of failures) {
+    const [{ check, nodes }, items] = [failure, itemized(failure, mostTaints)]
+    for (const item of items ?? []) counts.push(item)
+    if (!items) byReason.set(check.reason, or(byReason.get(check.reason) ?? [], nodes))
   }
+  for (const [reason, nodes] of byReason) counts.push([reason, size(nodes)])
   // Sorted as strings, so 10 comes before 2.
-  const parts = [...byReason]
-    .filter(([, nodes]) => !isEmpty(nodes))
-    .map(([reason, nodes]) => `${size(nodes)} ${reason}`)
+  const parts = counts
+    .filter(([, count]) => count > 0)
+    .map(([reason, count]) => `${count} ${reason}`)
     .sort()
   return `0/${total} nodes are available: ${parts.join(', ')}.`
 }

@@ -36,6 +36,11 @@ export interface Release {
   lacksNamespace: (workload: Workload) => boolean
 }
 
+/** Picks the taints that do not count. `keys`, if it is known, holds those of `taintGroupsByKey` that they can have. */
+export type TaintTest = ((taint: NodeTaint) => boolean) & { keys?: readonly string[] }
+
+export const noTaint: TaintTest = Object.assign(() => false, { keys: [] })
+
 /** The cluster as the filters see it for one pod. */
 export interface View extends EvaluationContext {
   profile: Profile
@@ -43,7 +48,7 @@ export interface View extends EvaluationContext {
   includes: (group: ExistingPods) => boolean
   /** If false, a namespace may have any labels. */
   knowsNamespaces: boolean
-  ignoresTaint: (taint: NodeTaint) => boolean
+  ignoresTaint: TaintTest
   free: (resource: string) => FreeAmounts
   /** The nodes that count as having any amount of the resource. */
   unlimitedOn: (resource: string) => NodeSet
@@ -85,7 +90,7 @@ export function currentView(pod: Pod, { cluster, budget }: EvaluationContext, ke
     profile: defaultProfile,
     includes,
     knowsNamespaces: true,
-    ignoresTaint: () => false,
+    ignoresTaint: noTaint,
     free: freeAfter(cluster.nodes.free.now, gone, nominees),
     unlimitedOn: () => noNodes,
     attachments: (nodeName) => attachmentsByNode(cluster).get(nodeName),

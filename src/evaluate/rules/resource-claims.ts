@@ -3,9 +3,9 @@ import type { BestCase } from '../../best-case/best-case.js'
 import { nodesThroughDra } from '../../best-case/doubts/capabilities.js'
 import type { Cluster } from '../../cluster/cluster.js'
 import { deviceClassesOf } from '../../cluster/kinds/devices.js'
+import { objectNames } from '../../cluster/names.js'
 import { isEmpty } from '../../cluster/node-set.js'
-import { nearMiss } from '../../kube/near-miss.js'
-import { nameOf, type Path } from '../../kube/objects.js'
+import type { Path } from '../../kube/objects.js'
 import { DEVICE_CLASS, isExtended } from '../../kube/requests.js'
 import { fieldOf } from '../../workload/field-paths.js'
 import type { NotSimulated } from '../../workload/not-simulated.js'
@@ -79,7 +79,7 @@ const wasRead = (kind: Reference['kind'], cluster: Cluster): boolean =>
   !cluster.incompleteKinds.has(kind) && (cluster.serves(kind) || (cluster.base ?? cluster).revision([kind]) > 0)
 
 function missingFinding({ kind, name, namespace, path }: Reference, cluster: Cluster): Finding {
-  const known = nearMiss(name, cluster.list(kind, namespace).map(nameOf))
+  const known = objectNames(kind, cluster, namespace).nearMiss(name)
   const notes: Note[] = [{ type: 'missing', kind, name }]
   if (known !== undefined) notes.push({ type: 'near', what: kind, typed: name, known })
   return finding(kind === 'DeviceClass' ? 'missing-class' : 'missing-resource-claim', [path], notes)

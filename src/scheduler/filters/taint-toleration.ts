@@ -1,10 +1,11 @@
 // TaintToleration, 1.34.0: spec.tolerations against NoSchedule and NoExecute taints.
+import type { NodeIndex, TaintGroup } from '../../cluster/node-index.js'
 import type { NodeTaint } from '../../cluster/node-info.js'
-import { and, emptyLike, without, type NodeSet } from '../../cluster/node-set.js'
+import { emptyLike, without, type NodeSet } from '../../cluster/node-set.js'
 import { blocks, isTolerated } from '../../kube/taints.js'
 import type { Pod } from '../../workload/pod.js'
 import type { Filter } from '../check.js'
-import type { View } from '../view.js'
+import type { TaintTest, View } from '../view.js'
 
 /** The wording since 1.34.2, which stopped naming taints because they can be sensitive. */
 export const UNTOLERATED = 'node(s) had untolerated taint(s)'
@@ -17,11 +18,19 @@ export const keepsOut = (taint: NodeTaint, pod: Tolerant, isIgnored: View['ignor
   !isTolerated(pod.tolerations, taint) &&
   !isIgnored(taint)
 
+/** A node lets the pod in only if the pod gets past its first taint, so a few keys often find all such nodes. */
+function groupsToTry({ tolerations, nodeName }: Tolerant, nodes: NodeIndex, { keys }: TaintTest): Iterable<TaintGroup> {
+  const isFew = nodes.taintGroups.size <= 8 + tolerations.length
+  if (isFew || !keys || nodeName !== undefined || tolerations.some(({ key }) => !key)) return nodes.taintGroups.values()
+  const passable = new Set(['', ...keys, ...tolerations.map(({ key = '' }) => key)])
+  return [...passable].flatMap((key) => [...nodes.taintGroupsByKey.get(key)])
+}
+
 export function taintedNodes(pod: Tolerant, view: View, isIgnored = view.ignoresTaint): NodeSet {
-  const { tainted, taintGroups } = view.cluster.nodes
+  const { tainted } = view.cluster.nodes
   // Most pods tolerate few of the taints, so it is quicker to collect the nodes that let them in.
   let allowed: number[] | undefined
-  for (const { taints, members } of taintGroups.values()) {
+  for (const { taints, members } of groupsToTry(pod, view.cluster.nodes, isIgnored)) {
     view.budget(1 + ((taints.length * pod.tolerations.length) >> 6))
     if (!taints.some((taint) => keepsOut(taint, pod, isIgnored))) members.addTo((allowed ??= emptyLike(tainted)))
   }
@@ -35,15 +44,13 @@ export const taintToleration: Filter = (pod, view) => {
       cause: { kind: 'taint' },
       reason: UNTOLERATED,
       narrow: (among) => without(among, barred),
-      reasons: (failed) =>
-        [...view.cluster.nodes.taintGroups.values()].flatMap(({ taints, members }): [string, NodeSet][] => {
-          const first = members.intersects(failed)
-            ? taints.find((taint) => keepsOut(taint, pod, view.ignoresTaint))
-            : undefined
-          return first
-            ? [[`node(s) had untolerated taint {${first.key}: ${first.value ?? ''}}`, and(failed, members.nodes)]]
-            : []
-        }),
+      *reasons(failed) {
+        for (const { taints, members } of view.cluster.nodes.taintGroups.values()) {
+          const first = members.intersects(failed) && taints.find((taint) => keepsOut(taint, pod, view.ignoresTaint))
+          if (first)
+            yield [`node(s) had untolerated taint {${first.key}: ${first.value ?? ''}}`, members.countIn(failed)]
+        }
+      },
       onPool: (pool) => (pool.taints.some((taint) => keepsOut(taint, pod, view.ignoresTaint)) ? 0 : Infinity),
     },
   ]

@@ -156,8 +156,8 @@ export function delayedChecks(delayed: Delayed[], view: View): Check[] {
     reasons: (failed) => {
       const full = cramped ? filter(failed, (slot) => bind(wants, slot, view) === NO_CAPACITY) : noNodes
       return [
-        [NO_CAPACITY, full],
-        [NO_VOLUME, without(failed, full)],
+        [NO_CAPACITY, size(full)],
+        [NO_VOLUME, size(without(failed, full))],
       ]
     },
     room,
