@@ -89,3 +89,7 @@ export function byResult(all: readonly ListedFinding[]): (result: ReportedResult
   for (const listed of all) index.set(listed.result, listed, true)
   return (result) => [...index.get(result)]
 }
+
+/** Where to put an annotation. A line of piped Helm output is not that line of its template, so it is left out. */
+export const positionOf = ({ file, finding, result }: ListedFinding): Pick<ReportedFinding, 'line' | 'column'> =>
+  file === result.template ? {} : finding

@@ -1,8 +1,8 @@
 import { plain } from '../plain.js'
 import type { Report } from '../report.js'
-import { byImportance, linesOf, listFindings, subjectsOf } from './findings.js'
-import type { PathOf } from './fingerprint.js'
 import { closingLines } from './closing.js'
+import { byImportance, linesOf, listFindings, positionOf, subjectsOf } from './findings.js'
+import type { PathOf } from './fingerprint.js'
 
 const data = (text: string): string => text.replaceAll('%', '%25').replaceAll('\n', '%0A')
 const property = (value: string | number): string =>
@@ -24,7 +24,8 @@ export const formatGithub = (report: Report, pathOf: PathOf): string =>
       command('error', { file: file && pathOf(file), line, title: 'podfit' }, [message]),
     ),
     ...byImportance(listFindings(subjectsOf(report))).map((listed) => {
-      const [file, { severity, line, column, code }] = [listed.file && pathOf(listed.file), listed.finding]
+      const [file, { severity, code }] = [listed.file && pathOf(listed.file), listed.finding]
+      const { line, column } = positionOf(listed)
       return command(severity, { file, line, col: column, title: `podfit ${code}` }, linesOf(listed))
     }),
     ...closingLines(report).map((line) => `${line}\n`),

@@ -1,7 +1,7 @@
 // GitLab's Code Quality report. GitLab reads only the fields that are written here, and shows one entry for each fingerprint.
 import { plainJson } from '../plain.js'
 import type { Report } from '../report.js'
-import { linesOf, listFindings, subjectsOf } from './findings.js'
+import { linesOf, listFindings, positionOf, subjectsOf } from './findings.js'
 import { fingerprinter, identityOf, requiredPath, type PathOf } from './fingerprint.js'
 
 const severities = { error: 'critical', warning: 'minor' }
@@ -27,7 +27,7 @@ export function formatGitlab(report: Report, pathOf: PathOf): string {
     check_name: `podfit/${listed.finding.code}`,
     fingerprint: fingerprint(identityOf(listed, pathOf)),
     severity: severities[listed.finding.severity],
-    location: location(requiredPath(listed, pathOf), listed.finding.line),
+    location: location(requiredPath(listed, pathOf), positionOf(listed).line),
   }))
   return plainJson([...unread, ...found])
 }

@@ -6,7 +6,7 @@ import { ignoreKeyOf } from '../../config/ignore.js'
 import { plainJson } from '../plain.js'
 import type { Report } from '../report.js'
 import { plural } from '../wording/phrases.js'
-import { byImportance, linesOf, listFindings, subjectsOf } from './findings.js'
+import { byImportance, linesOf, listFindings, positionOf, subjectsOf } from './findings.js'
 import { fingerprinter, identityOf, requiredPath, type PathOf } from './fingerprint.js'
 
 /** Code scanning refuses a run with more results than this. */
@@ -61,6 +61,7 @@ export function formatSarif(report: Report, version: string, pathOf: PathOf): st
   const kept = all.length > mostResults ? byImportance(all).slice(0, mostResults) : all
   const found = kept.map((listed) => {
     const [{ kind, namespace, name, target, release }, finding] = [listed.result, listed.finding]
+    const { line, column } = positionOf(listed)
     return {
       ruleId: finding.code,
       ruleIndex: ids.indexOf(finding.code),
@@ -68,7 +69,7 @@ export function formatSarif(report: Report, version: string, pathOf: PathOf): st
       message: message(linesOf(listed)),
       locations: [
         {
-          ...physical(requiredPath(listed, pathOf), finding.line, finding.column),
+          ...physical(requiredPath(listed, pathOf), line, column),
           logicalLocations: [{ fullyQualifiedName: `${kind}/${namespace}/${name}`, kind: 'resource' }],
         },
       ],

@@ -153,3 +153,13 @@ test('an ignored finding is reported with its reason', () => {
   expect(report.results[0].ignoredFindings).toEqual([{ code: 'unmatched-selector', reason: 'later' }])
   expect(formats.text(report)).toContain('Deployment default/web: stuck\n  ignored unmatched-selector: later')
 })
+
+test("no annotation takes a line of Helm's output for a line of the template", () => {
+  const text = `---\n# Source: shop/templates/web.yaml\n${JSON.stringify(stuck('web'), undefined, 1)}`
+  const report = lint({ name: '<stdin>', text }, cluster)
+  expect(formats.text(report)).toMatch(/shop\/templates\/web.yaml:\d\d:\d+ \(as rendered\)/)
+  expect(formats.github(report)).toContain('::error file=shop/templates/web.yaml,title=')
+  expect(JSON.parse(formats.gitlab(report))[0].location.lines).toEqual({ begin: 1 })
+  const [{ physicalLocation }] = JSON.parse(formats.sarif(report)).runs[0].results[0].locations
+  expect(physicalLocation.region).toEqual({ startLine: 1 })
+})
