@@ -1,9 +1,11 @@
-import { Document, type ScalarTag } from 'yaml'
+import { DEFAULT_SCHEMA, dump, Type } from 'js-yaml'
 import { numeric } from './yaml.js'
 
-/** This tag quotes each string that kubectl might read as a number. YAML 1.1 alone would miss `0o10` and `0X1F`. */
-const numberLike: ScalarTag = { tag: '!number-like', default: true, test: numeric, resolve: (text) => text }
+/** This type quotes each string that kubectl might read as a number, such as `0o10`, `0X1F` and `1_0`. */
+const numberLike = new Type('!number-like', { kind: 'scalar', resolve: (text: string) => numeric.test(text) })
 
-/** Writes one document. It uses YAML 1.1, so that the strings `yes` and `off` are also quoted. */
+const schema = DEFAULT_SCHEMA.extend({ implicit: [numberLike] })
+
+/** Writes one document. The strings that YAML 1.1 reads as booleans, such as `yes` and `off`, are also quoted. */
 export const toYaml = (value: unknown): string =>
-  `---\n${new Document(value, { version: '1.1', customTags: [numberLike], aliasDuplicateObjects: false }).toString({ lineWidth: 0, directives: false })}`
+  `---\n${dump(value, { schema, lineWidth: -1, noRefs: true, quotingType: '"' })}`
