@@ -22,13 +22,9 @@ function save(file: string, documents: readonly string[]): void {
 }
 
 export async function run(values: Values<typeof snapshotOptions>): Promise<number> {
-  const show = (text: string): unknown => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`)
-  const progress = (kind: string, count: number): void => {
-    if (count % 100 === 1) show(`reading ${kind}: ${count}`)
-  }
   const config = await readConfig(values.config)
   const api = await Api.connect(values)
-  const { header, documents } = await takeSnapshot(api, values.full ?? false, progress, config).finally(() => show(''))
+  const { header, documents } = await takeSnapshot(api, values.full ?? false, config)
   if (values.file === undefined || values.file === '-') for (const part of partsOf(documents)) write(part)
   else save(values.file, documents)
   if (header.forbidden.length > 0) {

@@ -8,6 +8,7 @@ import { Client } from './kubeconfig/client.js'
 import { loadContext, type Access } from './kubeconfig/load.js'
 import type { Request } from './kubeconfig/transport.js'
 import type { Context } from './kubeconfig/types.js'
+import { progressLine } from './progress.js'
 
 export type { Access }
 
@@ -67,6 +68,8 @@ function limit(timeoutMs: number, given: AbortSignal | undefined): { signal: Abo
 
 /** Raw JSON over the kubeconfig's address and credentials. */
 export class Api {
+  progress = process.stderr.isTTY ? progressLine(process.stderr) : undefined
+
   private constructor(
     private readonly context: Context,
     private readonly client: Client,

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { KubeObject } from '../kube/objects.js'
 import type { Api, Call } from './api.js'
 
@@ -34,6 +35,9 @@ interface Page {
   items: KubeObject[] | null
 }
 
+/** The request for the next page, and a server's reviews, get a turn after this many objects. */
+const objectsPerTurn = 50
+
 /** Reads the list one page at a time, calls `each` for every object, and returns the list's resourceVersion. */
 export async function list(
   api: Api,
@@ -42,9 +46,22 @@ export async function list(
   call?: Call,
 ): Promise<string> {
   const fetch = (token = ''): Promise<Page> => api.json(urlOf(collection, { limit: '500', continue: token }), call)
-  for (let page = await fetch(); ;) {
-    for (const item of page.items ?? []) each(Object.assign(item, { apiVersion: collection.apiVersion }))
-    if (!page.metadata.continue) return page.metadata.resourceVersion
-    page = await fetch(page.metadata.continue)
+  const resource = collection.path.slice(collection.path.lastIndexOf('/') + 1)
+  let count = 0
+  try {
+    for (let page = await fetch(); ;) {
+      // The server prepares the next page while podfit works through this one.
+      const next = page.metadata.continue ? fetch(page.metadata.continue) : undefined
+      next?.catch(() => undefined)
+      for (const item of page.items ?? []) {
+        if (next && count++ % objectsPerTurn === 0) await setImmediate()
+        each(Object.assign(item, { apiVersion: collection.apiVersion }))
+      }
+      if (!next) return page.metadata.resourceVersion
+      api.progress?.advance(resource, count)
+      page = await next
+    }
+  } finally {
+    api.progress?.end(resource)
   }
 }

@@ -76,12 +76,7 @@ async function customDocuments(api: Api, header: SnapshotHeader, config: KindsCo
   return entries.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, document]) => document)
 }
 
-export async function takeSnapshot(
-  api: Api,
-  full: boolean,
-  progress: (kind: Kind, count: number) => void,
-  config: KindsConfig = {},
-): Promise<Snapshot> {
+export async function takeSnapshot(api: Api, full: boolean, config: KindsConfig = {}): Promise<Snapshot> {
   const header: SnapshotHeader = {
     apiVersion: SNAPSHOT_API,
     kind: 'Snapshot',
@@ -103,7 +98,7 @@ export async function takeSnapshot(
       if (kind === 'ResourceQuota' && !full) Object.assign(object, { status: undefined })
       const key = keyOf(kind, object)
       const digests = isWorkloadKind(kind) && digestsOf(kind, object)
-      if (!isRevision(kind, object)) progress(kind, entries.push([key, toYaml({ ...trim(kind, object), ...digests })]))
+      if (!isRevision(kind, object)) entries.push([key, toYaml({ ...trim(kind, object), ...digests })])
       else if (evidence.mayShow(kind, object)) entries.push([key, trim(kind, object)])
     })
     if (outcome === 'read') header.kinds.push(kind)
