@@ -1,7 +1,6 @@
 import { formatError } from '../files/cluster-files.js'
 import type { Source } from '../files/documents.js'
 import { readReleases } from '../files/input.js'
-import { typeOf } from '../files/paths.js'
 import { InputError, limits, readSource } from '../files/sources.js'
 import { variablesFrom } from '../files/variables.js'
 import { combined, lintInput } from '../lint.js'
@@ -10,7 +9,7 @@ import type { CommandOutput } from '../report/report.js'
 import type { ReadInput } from './lint-live.js'
 import { settingsOf } from './options.js'
 import { printer } from './output.js'
-import { planOf, type Job, type LintValues } from './targets.js'
+import { checkValuesFiles, planOf, type Job, type LintValues } from './targets.js'
 
 export async function run(values: LintValues, positionals: string[]): Promise<number> {
   const print = printer(values)
@@ -22,8 +21,7 @@ export async function run(values: LintValues, positionals: string[]): Promise<nu
 
   async function lintJob(job: Job): Promise<CommandOutput> {
     const { paths, config, namespace, values: files = [] } = job
-    const missing = files.find((file) => typeOf(file) !== 'file')
-    if (missing !== undefined) throw new InputError(`${missing}: there is no such values file`)
+    checkValuesFiles(job, values.values)
     const given = { config, namespace, values: files, variables: variablesFrom(job.vars), isTarget: isFromTargets }
     const read: ReadInput = (options) => readReleases(paths, { ...given, skipped, exclude, stdin, ...options })
     if (!job.load) return (await import('./lint-live.js')).lintLive(read, job, values)

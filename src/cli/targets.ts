@@ -1,12 +1,13 @@
 // What one run of lint does: which paths are judged against which clusters.
 import { existsSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, resolve } from 'node:path'
 import { isVariableName } from '../config/config.js'
 import type { Config, Target } from '../config/schema.js'
 import { clusterFrom, clustersIn, declaredCluster, readClusterFiles, type Loaded } from '../files/cluster-files.js'
 import { readConfig } from '../files/config-file.js'
 import { patternsOf, type Patterns } from '../files/exclusions.js'
-import { below } from '../files/paths.js'
+import { below, isWithin, repositoryOf, typeOf } from '../files/paths.js'
+import { isInside } from '../files/render/confinement.js'
 import { InputError } from '../files/sources.js'
 import { checkSource, type lintOptions, type Values } from './options.js'
 
@@ -17,6 +18,8 @@ export interface Job extends Omit<Target, 'name' | 'cluster' | 'nodePools'> {
   /** Set if the run has targets or several clusters. */
   target?: string
   config: Config
+  /** The folder of the file that holds the target, or else the working folder. */
+  folder: string
   /** Absent for a live cluster. */
   load?: () => Promise<Loaded>
 }
@@ -55,6 +58,7 @@ function jobOf(target: Target, folder: string, shared: Config, values: LintValue
   const declared = context ? undefined : () => Promise.resolve(declaredCluster(config))
   return {
     target: name,
+    folder,
     paths: paths.map(near),
     context,
     config,
@@ -75,7 +79,7 @@ async function jobsFor(positionals: string[], config: Config, values: LintValues
   const paths = positionals.length > 0 ? positionals : ['-']
   if (paths.includes('-') && cluster?.includes('-'))
     throw new InputError('standard input cannot hold both the manifests and the cluster')
-  const job = { paths, config, context, namespace, values: values.values, vars: varsOf(values.var) }
+  const job = { paths, folder: '', config, context, namespace, values: values.values, vars: varsOf(values.var) }
   if (!cluster) return [{ ...job, load: live ? undefined : () => Promise.resolve(declaredCluster(config)) }]
   return (await clustersIn(cluster)).map(({ name, sources }) => ({
     ...job,
@@ -111,5 +115,17 @@ export async function planOf(values: LintValues, positionals: string[]): Promise
       file ?? [],
       ofTargets.map((path) => below(folder, path)),
     ].flat(),
+  }
+}
+
+/** A chart can print its values, so a file of the repository must not bring in one from elsewhere. The user may. */
+export function checkValuesFiles({ values: files = [], folder }: Job, named: readonly string[] = []): void {
+  for (const file of files) {
+    if (typeOf(file) !== 'file')
+      throw new InputError(`${file}: there is no such values file, or it is a pipe or a folder`)
+    const repository = repositoryOf(folder)
+    const isChosen = named.includes(file) && !isWithin(repository, resolve(file))
+    if (!isChosen && !isInside(repository, file))
+      throw new InputError(`${file}: this values file is outside the repository`)
   }
 }

@@ -110,6 +110,6 @@ export function withUnseenValues(evaluation: Evaluation, source: string): Evalua
   const { summary, findings, context } = evaluation
   const failure = findings.find(({ code }) => codes[code].severity === 'error')
   if (!failure) return evaluation
-  const problem = `would fail with ${failure.code}, unless the values in ${source} change it`
+  const problem = `would fail with ${failure.code}, unless that is changed by ${source}`
   return unknownBecauseOf([{ path: failure.paths[0] ?? [], problem }], summary.workload, context)
 }

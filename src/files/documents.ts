@@ -180,6 +180,12 @@ function documentsIn(
   return documents
 }
 
+const separatorError = (file: string, { line, badSeparator = '' }: Chunk): FileError => ({
+  file,
+  line: line - 1,
+  message: `only a comment may follow ---, not "${badSeparator.slice(0, 40)}"`,
+})
+
 /** Yields every Kubernetes object in the text. Only `wanted` ones are normalized; of the others, read only the kind. */
 export function* documentsOf(
   source: ManifestSource,
@@ -189,9 +195,8 @@ export function* documentsOf(
   const { name: file, text } = source
   for (const chunk of chunksOf(text)) {
     try {
-      const extra = chunk.badSeparator?.slice(0, 40)
-      if (extra === undefined) yield* documentsIn(chunk, source, wanted, errors)
-      else errors.push({ file, line: chunk.line - 1, message: `only a comment may follow ---, not "${extra}"` })
+      if (chunk.badSeparator === undefined) yield* documentsIn(chunk, source, wanted, errors)
+      else errors.push(separatorError(file, chunk))
     } catch (error) {
       errors.push({ file, ...describeError(error, chunk) })
     }
@@ -208,6 +213,7 @@ export interface Located {
 export const valuesIn = ({ name: file, text }: Source): Located[] =>
   [...chunksOf(text)].flatMap((chunk) => {
     const locate = locator(chunk)
+    if (chunk.badSeparator !== undefined) throw new FileFailure(separatorError(file, chunk))
     try {
       return valuesOf(chunk).flatMap((value, root) =>
         value ? { value: copyOf(value), place: (path: Path) => ({ file, position: locate(root, path) }) } : [],

@@ -41,6 +41,8 @@ export function isExcluded(all: readonly Patterns[], path: string, isFolder: boo
 
 /** A folder that the user names is always walked. Patterns that would leave it out, or miss it, start from it instead. */
 export const patternsFor = (root: string, all: readonly Patterns[]): Patterns[] =>
-  all.map((each) =>
-    isWithin(each.folder, resolve(root)) && !isExcluded([each], root, true) ? each : { ...each, folder: resolve(root) },
-  )
+  all.map((each) => {
+    const folder = resolve(root)
+    const reaches = isWithin(each.folder, folder) || isWithin(folder, each.folder)
+    return reaches && !isExcluded([each], root, true) ? each : { ...each, folder }
+  })

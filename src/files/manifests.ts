@@ -60,3 +60,8 @@ export function withVariables({ documents, errors }: Manifests, variables: Varia
   }
   return { documents: documents.flatMap(substitute), errors: [...errors, ...failures] }
 }
+
+export const joined = (parts: readonly Manifests[]): Manifests => ({
+  documents: parts.flatMap(({ documents }) => documents),
+  errors: parts.flatMap(({ errors }) => errors),
+})

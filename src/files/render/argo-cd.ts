@@ -1,12 +1,13 @@
 // Argo CD's Application. Its tool is chosen as Argo CD chooses it: by the source's fields, and else by the folder's files.
+import { posix, sep } from 'node:path'
 import { matchesWildcard } from '../../kube/wildcard.js'
 import type { Document, Located } from '../documents.js'
 import { typeOf } from '../paths.js'
 import { chartRecipe, valuesFiles } from './deployed-chart.js'
 import { chartFileIn, type ChartSettings } from './helm.js'
 import { kustomizationFileIn } from './kustomization.js'
-import { embeddedIn, field, itemsAt, locatedOf, textAt } from './located.js'
-import type { Scope } from './origin.js'
+import { embeddedIn, entriesAt, field, itemsAt, locatedOf, textAt } from './located.js'
+import type { Origin, Scope } from './origin.js'
 import { additionsIn, nameAt, type Recipe } from './recipe.js'
 
 const pathOf = (source: Located, path: string, { origin }: Scope): string | undefined =>
@@ -72,4 +73,26 @@ export function application(document: Document, scope: Scope): Recipe[] {
     const keys = ['patches', 'components', 'namePrefix', 'nameSuffix', 'namespace', 'replicas']
     return { folder, namespace, additions: additionsIn(kustomize, keys) }
   })
+}
+
+/**
+ * podfit does not run an ApplicationSet's generators. This gives the name of a set that may deploy the chart in a
+ * folder with values of its own, so that the chart's defaults prove nothing.
+ */
+export function applicationSetsOf(sets: readonly Located[], origin: Origin): (folder: string) => string | undefined {
+  const patternsOf = (set: Located): string[] => {
+    const spec = field(set, 'spec', 'template', 'spec')
+    const sources = [field(spec, 'source'), ...itemsAt(spec, 'sources')].filter(
+      (each) =>
+        entriesAt(each, 'helm').some(([key]) => /^(value|parameters)/.test(key)) &&
+        origin.isOwn(textAt(each, 'repoURL')) !== false,
+    )
+    return sources.flatMap((each) => textAt(each, 'path')?.replace(/\{\{[^}]*\}\}/g, '*') ?? [])
+  }
+  const all = sets.map((set) => ({ name: textAt(set, 'metadata', 'name') ?? '', patterns: patternsOf(set) }))
+  return (folder) => {
+    const path = folder.replaceAll(sep, '/')
+    const set = all.find(({ patterns }) => patterns.some((each) => matchesWildcard(posix.join('*', each, '.'), path)))
+    return set && `ApplicationSet ${set.name}`
+  }
 }

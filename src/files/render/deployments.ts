@@ -1,13 +1,12 @@
 // Follows Flux and Argo CD objects to what they apply, which may be more such objects.
-import { TooLarge } from '../../kube/normalize.js'
 import { nameOf } from '../../kube/objects.js'
 import { isDelivery } from '../delivery.js'
-import { errorAt, FileFailure, placeOf, type Document, type FileError, type Located } from '../documents.js'
+import { errorAt, FileFailure, placeOf, type Document, type Located } from '../documents.js'
 import { isExcluded } from '../exclusions.js'
+import { joined } from '../manifests.js'
 import { fromWorkingFolder } from '../paths.js'
 import { application } from './argo-cd.js'
 import { fluxKustomization, helmRelease } from './flux.js'
-import { helmFailed } from './helm.js'
 import { field, locatedOf } from './located.js'
 import type { Origin } from './origin.js'
 import { render, type Recipe, type Rendering, type Workspace } from './recipe.js'
@@ -19,7 +18,6 @@ export interface Deployment extends Rendering {
   key: string
   /** The object itself. It is no longer counted as skipped. */
   source: Document
-  notices: string[]
 }
 
 const readers = { Kustomization: fluxKustomization, HelmRelease: helmRelease, Application: application }
@@ -66,11 +64,7 @@ export class Deployments {
         .flatMap((each) => each.filter(({ object }) => object.kind === wanted))
         .map(locatedOf)
     const scope = { origin: this.origin, variables: this.workspace.options.variables, written, applied }
-    try {
-      return readers[kind as keyof typeof readers](document, scope)
-    } catch (error) {
-      throw error instanceof TooLarge ? new FileFailure(errorAt(placeOf(document, []), error.message)) : error
-    }
+    return readers[kind as keyof typeof readers](document, scope)
   }
 
   /** For each Flux or Argo CD object among the documents, its deployments and all that follow from them. */
@@ -81,7 +75,7 @@ export class Deployments {
 
   private async follow(source: Document, trail: Trail): Promise<Deployment[]> {
     const [name, used] = [`${titleOf(source)} in ${trail.where}`, [] as unknown[]]
-    const empty = { name, key: name, source, documents: [], errors: [], claims: [], notices: [] }
+    const empty = { name, key: name, source, documents: [], errors: [], claims: [] }
     try {
       const { exclude } = this.workspace.options
       const recipes = this.recipesOf(source, trail.levels, used).filter(
@@ -95,7 +89,7 @@ export class Deployments {
         const limit = `${most.depth} levels or ${most.deployments} objects`
         throw new FileFailure(errorAt(placeOf(source, []), `Flux and Argo CD objects are followed only up to ${limit}`))
       }
-      const own = { ...empty, key, ...(await this.render(recipes, name)) }
+      const own = { ...empty, key, ...(await this.render(recipes)) }
       if (own.claims.length + own.errors.length === 0) return []
       const where = fromWorkingFolder(recipes[0]?.folder ?? '')
       const branches = await this.below(own.documents, where, { ...trail, keys: [...trail.keys, key] })
@@ -108,18 +102,10 @@ export class Deployments {
     }
   }
 
-  private async render(recipes: readonly Recipe[], name: string): Promise<Rendering & { notices: string[] }> {
+  private async render(recipes: readonly Recipe[]): Promise<Rendering> {
     const all = await Promise.all(recipes.map((recipe) => render(recipe, this.workspace)))
-    const [errors, notices] = [[] as FileError[], [] as string[]]
-    for (const [index, each] of all.entries()) {
-      const unseen = recipes[index]?.chart?.unseen
-      // The chart may well render once it has all of its values.
-      if (unseen && each.errors[0]?.message.startsWith(helmFailed))
-        notices.push(`${name} was not judged, because its chart does not render without ${unseen}`)
-      else errors.push(...each.errors)
-    }
-    const [documents, claims] = [all.flatMap((each) => each.documents), all.flatMap((each) => each.claims)]
-    return { documents, claims, errors, notices }
+    const lacks = all.find((each) => each.lacks)?.lacks
+    return { ...joined(all), claims: all.flatMap(({ claims }) => claims), lacks }
   }
 }
 

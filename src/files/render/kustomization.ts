@@ -1,10 +1,10 @@
 // Reads a kustomization and everything that it refers to, before Kustomize does. This finds the bases and patches that
 // must not be judged alone, and what Kustomize would fetch or run.
 import { existsSync, realpathSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { isRecord, type Path } from '../../kube/objects.js'
 import { errorAt, FileFailure, type FileError, type Located } from '../documents.js'
-import { fromWorkingFolder, typeOf } from '../paths.js'
+import { below, fromWorkingFolder, typeOf } from '../paths.js'
 import { readFile } from '../sources.js'
 import { copyOf } from '../variables.js'
 import { kustomizationNames } from '../walk.js'
@@ -99,7 +99,7 @@ class Scan implements References {
     if (written === undefined) return
     if (remote.test(written)) return this.refuse(entry, 'this is a remote file or base, and podfit fetches nothing')
     if (pluginsOf && written.includes(':')) this.plugins(this.plainly(written, entry, embeddedIn(entry)), pluginsOf)
-    const path = resolve(folder, written)
+    const path = below(folder, written).replace(/(.)\/$/, '$1')
     if (typeOf(path) === 'folder') return this.base(path, pluginsOf)
     if (!existsSync(path)) return
     this.files.add(path)
@@ -131,9 +131,10 @@ class Scan implements References {
     }
   }
 
-  /** Kustomize decodes `!!binary`, and podfit does not, so that tag could hide a path. */
+  /** Kustomize decodes `!!binary` and knows more line breaks than podfit does. Either could hide a path from podfit. */
   private plainly<T>(text: string, at: Located, parsed: T): T {
-    if (/!\S*(binary|%)|^%TAG/m.test(text)) this.refuse(at, 'podfit does not build a kustomization that uses !!binary')
+    if (/!\S*(binary|%)|^%TAG|[\x85\u2028\u2029]/m.test(text))
+      this.refuse(at, 'podfit cannot check a file that uses !!binary or a Unicode line separator')
     return parsed
   }
 

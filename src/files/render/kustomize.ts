@@ -1,10 +1,10 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, relative, resolve } from 'node:path'
-import { FileFailure } from '../documents.js'
+import { FileFailure, type Located } from '../documents.js'
 import { fromWorkingFolder } from '../paths.js'
 import type { Kustomization, References } from './kustomization.js'
-import { itemsAt, textAt } from './located.js'
+import { field, itemsAt, textAt } from './located.js'
 import { MissingProgram, missingProgram, once, RenderFailure, runProgram } from './program.js'
 
 async function build(folder: string, leavesFolder: boolean): Promise<string> {
@@ -21,14 +21,15 @@ async function build(folder: string, leavesFolder: boolean): Promise<string> {
 /** Flux and Argo CD edit a copy of the repository. podfit writes a kustomization of its own in a temporary folder. */
 async function buildElsewhere(kustomization: Kustomization): Promise<string> {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'podfit-')))
-  const moved = (key: string): string[] =>
-    itemsAt(kustomization, key).map((each) => relative(scratch, resolve(kustomization.folder, textAt(each) ?? '')))
+  const moved = (entry: Located): string => relative(scratch, resolve(kustomization.folder, textAt(entry) ?? ''))
+  // Only known keys are copied, so that no path is left that would be read from the temporary folder.
+  const patches = itemsAt(kustomization, 'patches').map((each) => ({
+    ...Object.fromEntries(['patch', 'target', 'options'].map((key) => [key, field(each, key).value])),
+    path: textAt(each, 'path') && moved(field(each, 'path')),
+  }))
+  const [resources, components] = ['resources', 'components'].map((key) => itemsAt(kustomization, key).map(moved))
+  const fields = { ...(kustomization.value as object), resources, components, patches }
   try {
-    const fields = {
-      ...(kustomization.value as object),
-      resources: moved('resources'),
-      components: moved('components'),
-    }
     writeFileSync(join(scratch, 'kustomization.yaml'), JSON.stringify(fields))
     return await build(scratch, true)
   } finally {

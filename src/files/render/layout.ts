@@ -51,13 +51,18 @@ function partsOf(kustomizations: readonly string[]): Set<string> {
   return parts
 }
 
-export function layoutOf(files: readonly FoundFile[], { options, reader }: Workspace): Layout {
+/** `unseenValuesOf` names the values that something else gives the chart in a folder. */
+export function layoutOf(
+  files: readonly FoundFile[],
+  { options, reader }: Workspace,
+  unseenValuesOf: (folder: string) => string | undefined,
+): Layout {
   const ids = files.map(({ path }) => resolve(path))
   const charts = new Set(ids.filter((id) => basename(id) === 'Chart.yaml').map((id) => dirname(id)))
   const kustomizations = ids.filter((id) => isKustomization(id) && !charts.has(dirname(id)))
   const [parts, built] = [partsOf(kustomizations), new Set(kustomizations.map((id) => dirname(id)))]
   const layout: Layout = { roots: [], unlisted: [] }
-  const chart = { files: options.values.map((path) => resolve(path)) }
+  const values = options.values.map((path) => resolve(path))
 
   function addPlain(id: string, file: FoundFile): void {
     const above = file.walked ? upwardsFrom(dirname(id)) : []
@@ -76,6 +81,7 @@ export function layoutOf(files: readonly FoundFile[], { options, reader }: Works
     const folder = dirname(id)
     if (parts.has(id)) continue
     if (basename(id) === 'Chart.yaml') {
+      const chart = { files: values, unseen: values.length > 0 ? undefined : unseenValuesOf(folder) }
       if (!isLibrary(folder)) layout.roots.push({ id, file, recipe: { folder, chart } })
     } else if (!isKustomization(id)) addPlain(id, file)
     else if (built.has(folder) && headOf(id, 'kind') !== 'Component')

@@ -1,4 +1,5 @@
 // Values in a repository's files, with their places. Nothing has checked their types.
+import { TooLarge } from '../../kube/normalize.js'
 import { isRecord, type Path } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
 import { cached } from '../cached.js'
@@ -7,10 +8,16 @@ import { fromWorkingFolder, typeOf } from '../paths.js'
 import { causeOf, readFile } from '../sources.js'
 import { copyOf } from '../variables.js'
 
-export const locatedOf = (document: Document): Located => ({
-  value: copyOf(document.object),
-  place: (path) => placeOf(document, path),
-})
+/** An object whose aliases expand without end has no value. */
+export function locatedOf(document: Document): Located {
+  const place = (path: Path): Place => placeOf(document, path)
+  try {
+    return { value: copyOf(document.object), place }
+  } catch (error) {
+    if (error instanceof TooLarge) return { value: undefined, place }
+    throw error
+  }
+}
 
 export const field = ({ value, place }: Located, ...path: Path): Located => ({
   value: valueAt(value, path),

@@ -25,7 +25,7 @@ export class Origin {
 
   /** A fork has another owner, so only the repository's name is compared. Undefined if nothing tells. */
   isOwn(url: string | undefined): boolean | undefined {
-    if (url === undefined || url.includes('${')) return undefined
+    if (url === undefined || /\$\{|\{\{/.test(url)) return undefined
     if ([...this.remotes, ...this.tops.map(repositoryName)].includes(repositoryName(url))) return true
     return this.remotes.length > 0 ? false : undefined
   }

@@ -3,12 +3,12 @@ import { dirname, relative, resolve, sep } from 'node:path'
 import { isRecord, type Path } from '../../kube/objects.js'
 import { FileFailure, type Document, type FileError, type Located } from '../documents.js'
 import { isMarker, type InputOptions, type PlainFiles } from '../input.js'
-import { withVariables, type Manifests } from '../manifests.js'
+import { joined, withVariables, type Manifests } from '../manifests.js'
 import { fromWorkingFolder, repositoryOf, typeOf, upwardsFrom } from '../paths.js'
 import { causeOf, toSource } from '../sources.js'
 import type { Variables } from '../variables.js'
 import { filesIn } from '../walk.js'
-import { chartFileIn, helmTemplate, localDependenciesOf, type ChartSettings } from './helm.js'
+import { chartFileIn, helmFailed, helmTemplate, localDependenciesOf, type ChartSettings } from './helm.js'
 import { helmTrace, templateAt } from './helm-trace.js'
 import { kustomizationFileIn, listing, referencesOf, type Kustomization } from './kustomization.js'
 import { kustomize } from './kustomize.js'
@@ -33,6 +33,8 @@ export interface Recipe {
 export interface Rendering extends Manifests {
   /** The absolute paths of the files that went into it. They are not judged by themselves. */
   claims: string[]
+  /** Set if a chart failed that may well render once it has these values. That is no error. */
+  lacks?: string
 }
 
 export interface Workspace {
@@ -124,8 +126,7 @@ async function renderFolder(recipe: Recipe, claims: string[], workspace: Workspa
           claims.push(path)
           return workspace.reader.read({ path: fromWorkingFolder(path), walked: true })
         })
-  const all = await Promise.all(parts.map((each) => each.catch(failed)))
-  return { documents: all.flatMap((each) => each.documents), errors: errors.concat(all.flatMap((each) => each.errors)) }
+  return joined([{ documents: [], errors }, ...(await Promise.all(parts.map((each) => each.catch(failed))))])
 }
 
 const withAdditions = (folder: string, contents: readonly string[], { value, place }: Located): Kustomization => ({
@@ -154,6 +155,8 @@ export async function render(recipe: Recipe, workspace: Workspace): Promise<Rend
   const claims = chart ? [chartFileIn(folder)] : []
   const made = chart ? renderChart(folder, chart, workspace) : renderFolder(recipe, claims, workspace)
   const { documents, errors } = withVariables(await made.catch(failed), variables, workspace.options.config)
+  if (chart?.unseen && errors[0]?.message.startsWith(helmFailed))
+    return { documents: [], errors: [], claims, lacks: chart.unseen }
   if (chart && errors.length === 0) claims.push(...localDependenciesOf(folder))
   return { documents: documents.map((each) => inItsNamespace(each, recipe)), errors, claims }
 }

@@ -8,9 +8,10 @@ import type { Document, FileError } from '../documents.js'
 import type { FoundFile } from '../input.js'
 import { withVariables, type LintInput, type Manifests } from '../manifests.js'
 import { fromWorkingFolder, isWithin, typeOf, upwardsFrom } from '../paths.js'
+import { applicationSetsOf } from './argo-cd.js'
 import { Deployments, type Deployment } from './deployments.js'
 import { layoutOf, type Root } from './layout.js'
-import { orNone } from './located.js'
+import { locatedOf, orNone } from './located.js'
 import { Origin } from './origin.js'
 import { render, type Rendering, type Workspace } from './recipe.js'
 
@@ -42,7 +43,9 @@ async function grow(root: Root, workspace: Workspace, deployments: Deployments):
   // If one of the root's objects applies the root itself, the others are applied through that one.
   const loops = branches.filter((branch) => branch.some(({ claims }) => claims.includes(root.id)))
   const kept = (loops.length > 0 ? loops : branches).flat()
-  const claims = [...own.claims.filter((file) => file !== root.id), ...kept.flatMap((each) => each.claims)]
+  // The parts of an overlay are no roots to begin with. A subchart is known as one only once its parent has rendered.
+  const subcharts = root.recipe?.chart ? own.claims.filter((file) => file !== root.id) : []
+  const claims = [...subcharts, ...kept.flatMap((each) => each.claims)]
   return { root, own, deployments: kept, claims: new Set(claims) }
 }
 
@@ -89,11 +92,12 @@ export async function renderRepository(
   files: readonly FoundFile[],
   workspace: Workspace,
 ): Promise<Rendered> {
-  const { roots, unlisted } = layoutOf(files, workspace)
   const folders = paths.filter((path) => path !== '-').map((path) => (typeOf(path) === 'folder' ? path : dirname(path)))
+  const [origin, written] = [new Origin(folders), writtenIn(files, workspace)]
+  const sets = written.filter(({ object }) => object.kind === 'ApplicationSet').map(locatedOf)
+  const { roots, unlisted } = layoutOf(files, workspace, applicationSetsOf(sets, origin))
   const plain = roots.flatMap(({ file, recipe }) => (recipe ? [] : workspace.reader.read(file).documents))
-  const written = writtenIn(files, workspace)
-  const deployments = new Deployments(workspace, new Origin(folders), { plain, written })
+  const deployments = new Deployments(workspace, origin, { plain, written })
   const applied = foldersApplied(written, deployments)
   const [trees, claimed] = [new Map<string, Tree>(), new Set<string>()]
   for (
@@ -112,24 +116,27 @@ export async function renderRepository(
   }
 
   const all = [...trees.values()].flatMap((tree) => tree.deployments)
-  const followed = new Set(all.filter(({ notices }) => notices.length === 0).map(({ source }) => source))
+  const followed = new Set(all.filter(({ lacks }) => !lacks).map(({ source }) => source))
   const rest = ({ documents, errors }: Manifests): Manifests => ({
     documents: documents.filter((each) => !followed.has(each)),
     errors,
   })
   const alone = [...trees.values()].filter(({ root }) => root.recipe && !claimed.has(root.id))
-  const deployed = distinct(all, ({ key }) => key)
-  const releases = [
-    ...alone.map(({ root, own }) => ({ name: fromWorkingFolder(dirname(root.id)), ...rest(own) })),
-    ...deployed.map((each) => ({ name: each.name, ...rest(each) })),
+  const renderings = [
+    ...alone.map(({ root, own }) => ({ ...own, name: fromWorkingFolder(dirname(root.id)) })),
+    ...distinct(all, ({ key }) => key),
   ]
+  const releases = renderings.map((each) => ({ name: each.name, ...rest(each) }))
+  const unrendered = renderings.flatMap(({ name, lacks }) =>
+    lacks ? `${name} was not judged, because its chart does not render without the values of ${lacks}` : [],
+  )
   return {
     releases,
     errors: distinct(
       releases.flatMap(({ errors }) => errors),
       errorKey,
     ),
-    notices: [...unlistedNotice(unlisted), ...deployed.flatMap(({ notices }) => notices)],
+    notices: [...unlistedNotice(unlisted), ...unrendered],
     usesValues: alone.some(({ root }) => root.recipe?.chart),
     plain: ({ path }) => {
       const tree = claimed.has(resolve(path)) ? undefined : trees.get(resolve(path))
