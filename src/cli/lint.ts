@@ -14,8 +14,6 @@ import { checkValuesFiles, planOf, type Job, type LintValues } from './targets.j
 export async function run(values: LintValues, positionals: string[]): Promise<number> {
   const print = printer(values)
   const { jobs, isFromTargets, exclude, skipped } = await planOf(values, positionals)
-  if (values['dry-run-pods'] && jobs.every(({ load }) => load))
-    throw new InputError('--dry-run-pods needs --live, because only an API server can answer a dry run')
   let piped: Promise<Source> | undefined
   const stdin = (): Promise<Source> => (piped ??= readSource('-', limits.manifest))
 

@@ -101,6 +101,8 @@ export async function planOf(values: LintValues, positionals: string[]): Promise
   if (isBare && targets.length === 0 && values.config === undefined)
     throw new InputError(`${TARGETS_FILE} has no targets; add one, or name the manifests and the cluster`)
   const isFromTargets = isBare && targets.length > 0
+  if (values['dry-run-pods'] && !values.live && !(isFromTargets && targets.some(({ context }) => context)))
+    throw new InputError('--dry-run-pods needs --live or a context, because only an API server can answer a dry run')
   const jobs = isFromTargets
     ? chosen(targets, values.target).map((target) => jobOf(target, folder, config, values))
     : await jobsFor(positionals, config, values)

@@ -1,6 +1,6 @@
 import type { Result } from '../explain/explain.js'
 import type { Loaded } from '../files/cluster-files.js'
-import { advisoryKinds } from '../kube/kinds.js'
+import { advisoryKinds, resourceClaimKinds } from '../kube/kinds.js'
 import { usesClaims } from '../workload/claims.js'
 import type { Workload } from '../workload/workload.js'
 import { clip, plain } from './plain.js'
@@ -31,6 +31,9 @@ export function noticesOn({ cluster, header }: Loaded, results: readonly Result[
     unlisted.includes('Event') &&
       results.some(({ summary }) => summary.pods) &&
       'listing events was forbidden, so a StatefulSet, DaemonSet or Job that lacks pods is given no reason',
+    unlisted.some((kind) => resourceClaimKinds.includes(kind)) &&
+      results.some(({ summary }) => summary.workload.templates.some(({ spec }) => spec.resourceClaims?.length)) &&
+      'listing resource claims or their templates was forbidden, so a missing one is not named',
     skipsVolumes &&
       (cluster.isDeclaredOnly
         ? 'no cluster was read, so each claim is taken to get a volume'

@@ -89,7 +89,7 @@ test.concurrent.each([
   ['apps', {}, 'name the cluster with'],
   ['--var POOL', {}, '--var takes NAME=VALUE'],
   ['apps --cluster prod.yaml --values gone.yaml', {}, 'gone.yaml: there is no such values file'],
-  ['--dry-run-pods', {}, '--dry-run-pods needs --live'],
+  ['--dry-run-pods', {}, '--dry-run-pods needs --live or a context'],
   ['--strict', { '.podfit.yaml': { exclude: [] } }, '.podfit.yaml has no targets'],
   [
     '--strict',

@@ -389,7 +389,12 @@ describe.each(['kustomize', 'kubectl'])('with %s', (name) => {
       "Argo CD's replicas",
       overlay(
         {},
-        { 'a.yaml': application('a', { path: 'prod', kustomize: { replicas: [{ name: 'web', count: 200 }] } }) },
+        {
+          'a.yaml': application('a', {
+            path: 'prod',
+            kustomize: { images: ['app=example.com:5000/app:2'], replicas: [{ name: 'web', count: 200 }] },
+          }),
+        },
       ),
       'a.yaml: count: 200',
     ],

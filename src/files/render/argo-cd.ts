@@ -53,6 +53,13 @@ function includesOf(directory: Located): Recipe['includes'] {
   return (path) => (recurses || !path.includes('/')) && matchesGlob(include, path) && !matchesGlob(exclude, path)
 }
 
+/** Argo CD writes `NAME=NEW_NAME:TAG@DIGEST`, where only one name is needed. A new image starts a rollout. */
+function imageOf(entry: Located): object {
+  const [, name, newName, newTag, digest] =
+    /^(?:([^=]*)=)?(.*?)(?::([^:/@]*))?(?:@([^@]*))?$/.exec(textAt(entry) ?? '') ?? []
+  return { name: name ?? newName, newName, newTag, digest }
+}
+
 export function application(document: Document, scope: Scope): Recipe[] {
   const object = locatedOf(document)
   const several = itemsAt(object, 'spec', 'sources')
@@ -70,8 +77,9 @@ export function application(document: Document, scope: Scope): Recipe[] {
       return chartRecipe(document, folder, { ...chart, releaseName, namespace }, scope)
     }
     if (!kustomizationFileIn(folder)) return { folder, namespace, includes: includesOf(field(source, 'directory')) }
-    const keys = ['patches', 'components', 'namePrefix', 'nameSuffix', 'namespace', 'replicas']
-    return { folder, namespace, additions: additionsIn(kustomize, keys) }
+    const keys = ['patches', 'components', 'namePrefix', 'nameSuffix', 'namespace', 'replicas', 'images']
+    const value = { ...(kustomize.value as object), images: itemsAt(kustomize, 'images').map(imageOf) }
+    return { folder, namespace, additions: additionsIn({ ...kustomize, value }, keys) }
   })
 }
 
