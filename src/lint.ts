@@ -62,7 +62,7 @@ function lintRelease(
   const { verdict, findings, repeated } = together.evaluate()
   const joint = findings.map((each) => {
     const { document } = results.find(({ summary }) => summary.workload === each.summary.workload) ?? {}
-    const evaluation = document?.unseenValues ? withUnseenValues(each, document.unseenValues) : each
+    const evaluation = withUnseenValues(each, document?.unseenValues)
     return { ...resultOf(evaluation, settings), document, release: name, workloads: each.workloads }
   })
   const isUnproven = verdict === 'stuck' && ![...results, ...joint].some(({ summary }) => summary.verdict === 'stuck')

@@ -89,17 +89,19 @@ async function jobsFor(positionals: string[], config: Config, values: LintValues
   }))
 }
 
+async function readTargetsFile(): Promise<Config> {
+  const advice = 'name the manifests, and name the cluster with --live or --cluster FILE'
+  if (!existsSync(TARGETS_FILE)) throw new InputError(`there is no ${TARGETS_FILE} here, so ${advice}`)
+  const config = await readConfig(TARGETS_FILE)
+  if (!config.targets?.length) throw new InputError(`${TARGETS_FILE} has no targets; add one, or ${advice}`)
+  return config
+}
+
 export async function planOf(values: LintValues, positionals: string[]): Promise<Plan> {
   const isBare = positionals.length === 0 && !values.cluster && !values.live
-  if (isBare && values.config === undefined && !existsSync(TARGETS_FILE))
-    throw new InputError(
-      `there is no ${TARGETS_FILE} here, so name the manifests, and name the cluster with --live or --cluster FILE`,
-    )
-  const file = values.config ?? (isBare ? TARGETS_FILE : undefined)
-  const [config, folder] = [await readConfig(file), dirname(file ?? '')]
-  const { targets = [] } = config
-  if (isBare && targets.length === 0 && values.config === undefined)
-    throw new InputError(`${TARGETS_FILE} has no targets; add one, or name the manifests and the cluster`)
+  const file = values.config
+  const config = isBare && file === undefined ? await readTargetsFile() : await readConfig(file)
+  const [{ targets = [] }, folder] = [config, dirname(file ?? TARGETS_FILE)]
   const isFromTargets = isBare && targets.length > 0
   if (values['dry-run-pods'] && !values.live && !(isFromTargets && targets.some(({ context }) => context)))
     throw new InputError('--dry-run-pods needs --live or a context, because only an API server can answer a dry run')

@@ -5,7 +5,7 @@ import { unlimited } from '../kube/budget.js'
 import { kindOf, resourceOf, type Kind, type WorkloadKind } from '../kube/kinds.js'
 import type { EvaluationContext } from '../scheduler/view.js'
 import type { AppliedWorkloads } from '../workload/applied.js'
-import { templatesIn } from '../workload/custom/references.js'
+import { templatesIn, type FindTemplate } from '../workload/custom/references.js'
 import type { Workload } from '../workload/workload.js'
 import { evaluateApply } from './apply.js'
 import { evaluatePodSets, type Evaluation } from './evaluation.js'
@@ -13,7 +13,7 @@ import { finding, type Finding } from './finding.js'
 import { inNamespace, intendedKind, parseManifest, parseWorkload, type Parsed } from './manifest.js'
 import type { Note } from './notes.js'
 import { releaseOf } from './release/contents.js'
-import { isScaled, isScaler, scaledBy, scalersOf } from './release/scalers.js'
+import { isScaled, isScaler, scaledBy, scalersOf, type Scaled } from './release/scalers.js'
 import {
   isUnresolved,
   unknownBecauseOf,
@@ -87,6 +87,18 @@ export function withClusterScoped(base: Cluster, manifests: readonly Manifest[])
   return cluster
 }
 
+/** The workload with the count that its autoscaler gives it. */
+function rescaled({ definition, kind }: Workload, { object }: Scaled, cluster: Cluster, find: FindTemplate): Parsed {
+  const again = parseWorkload(definition.custom ?? (kind as WorkloadKind), object, cluster.features, find)
+  // A change to the workload's own count would have no effect, so no finding or fix may point at it.
+  for (const template of again.workload.templates) if (isScaled(template)) template.countPath = undefined
+  return again
+}
+
+/** A template that lies in another object can be looked up only within its release, so that is parsed again. */
+const ifComplete = (parsed: Parsed | undefined): Parsed | undefined =>
+  parsed?.workload.definition.reference?.(parsed.workload.object) ? undefined : parsed
+
 /**
  * Evaluates each workload on the cluster as the other objects would leave it. Yields a workload's document with its
  * evaluation, and the document of any other object that cannot be applied with the error. `namespace` is for objects
@@ -105,10 +117,7 @@ export function* evaluateRelease<D extends Manifest>(
   const parsed = new Map<D, Parsed>()
   const find = templatesIn(cluster, () => documents.map(({ object }) => inNamespace(object, namespace)))
   for (const document of documents) {
-    const before = known?.get(document)
-    // A template that lies in another object can be looked up only here.
-    const refers = before?.workload.definition.reference?.(before.workload.object)
-    const each = before && !refers ? before : parseManifest(document, cluster, namespace, find)
+    const each = ifComplete(known?.get(document)) ?? parseManifest(document, cluster, namespace, find)
     if (each) parsed.set(document, each)
     const kind = each ? undefined : kindOf(document.object)
     const error = kind && add(cluster, kind, document, namespace)
@@ -119,20 +128,12 @@ export function* evaluateRelease<D extends Manifest>(
   )
   const scaled = new Map<D, Note>()
   for (const [document, each] of parsed) {
-    const { workload } = each
-    const unresolved = isSound(each) ? variableClaims(workload, claims) : []
+    if (!isSound(each)) continue
+    const unresolved = variableClaims(each.workload, claims)
     if (unresolved.length > 0) parsed.set(document, { ...each, unresolved })
-    const found = isSound(each) && unresolved.length === 0 ? scaledBy(scalers, workload) : undefined
+    const found = unresolved.length === 0 && scaledBy(scalers, each.workload)
     if (!found) continue
-    const again = parseWorkload(
-      workload.definition.custom ?? (workload.kind as WorkloadKind),
-      found.object,
-      cluster.features,
-      find,
-    )
-    // A change to the workload's own count would have no effect, so no finding or fix may point at it.
-    for (const template of again.workload.templates) if (isScaled(template)) template.countPath = undefined
-    parsed.set(document, again)
+    parsed.set(document, rescaled(each.workload, found, cluster, find))
     scaled.set(document, { type: 'scaler', scaler: found.scaler, replicas: found.replicas })
   }
   const valid = [...parsed.values()].flatMap((each) => (isSound(each) ? each.workload : []))
@@ -148,6 +149,6 @@ export function* evaluateRelease<D extends Manifest>(
     const scaler = scaled.get(document)
     if (scaler && evaluation.summary.verdict !== 'fits') evaluation.findings[0]?.notes.push(scaler)
     evaluation.findings.push(...dependsOnRelease(evaluation))
-    yield [document, document.unseenValues ? withUnseenValues(evaluation, document.unseenValues) : evaluation]
+    yield [document, withUnseenValues(evaluation, document.unseenValues)]
   }
 }

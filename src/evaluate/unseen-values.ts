@@ -106,7 +106,8 @@ export const unknownBecauseOf = (
 })
 
 /** Unseen Helm values may change any field, so nothing that is wrong with the workload is proven. */
-export function withUnseenValues(evaluation: Evaluation, source: string): Evaluation {
+export function withUnseenValues(evaluation: Evaluation, source: string | undefined): Evaluation {
+  if (source === undefined) return evaluation
   const { summary, findings, context } = evaluation
   const failure = findings.find(({ code }) => codes[code].severity === 'error')
   if (!failure) return evaluation

@@ -29,7 +29,6 @@ export function gitignoresAbove(folder: string): Patterns[] {
 
 /** As in git, the last list of patterns that says something about the path decides. */
 export function isExcluded(all: readonly Patterns[], path: string, isFolder: boolean): boolean {
-  if (all.length === 0) return false
   const absolute = resolve(path)
   for (const { folder, rules } of all.toReversed()) {
     if (absolute === folder || !isWithin(folder, absolute)) continue

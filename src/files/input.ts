@@ -1,13 +1,14 @@
 // From the paths that a user gives to the releases that they hold.
-import { basename, resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import type { Config } from '../config/schema.js'
 import { intendedKind } from '../evaluate/manifest.js'
+import { cached } from './cached.js'
 import { isDelivery } from './delivery.js'
 import type { FileError, Source } from './documents.js'
 import { byEnvironment } from './environments.js'
 import type { Patterns } from './exclusions.js'
-import { parseManifests, withVariables, type LintInput, type Manifests } from './manifests.js'
-import { typeOf } from './paths.js'
+import { joined, parseManifests, withVariables, type LintInput, type Manifests } from './manifests.js'
+import { fromWorkingFolder, typeOf } from './paths.js'
 import { skipBlank } from './positions.js'
 import { causeOf, limits, readFile, STDIN } from './sources.js'
 import type { Variables } from './variables.js'
@@ -34,26 +35,29 @@ export interface InputOptions {
 
 export interface FoundFile {
   path: string
+  /** The absolute path. */
+  id: string
   /** It was found in a folder, and not named by the user. */
   walked: boolean
 }
+
+export const foundAt = (id: string): FoundFile => ({ path: fromWorkingFolder(id), id, walked: true })
 
 /** Whether the file makes its folder a chart or a kustomization. */
 export const isMarker = (path: string): boolean => ['Chart.yaml', ...kustomizationNames].includes(basename(path))
 
 function filesOf(paths: readonly string[], { skipped, exclude }: InputOptions, errors: FileError[]): FoundFile[] {
   const [found, others] = [new Map<string, FoundFile>(), new Set(skipped.map((path) => resolve(path)))]
-  for (const given of paths) {
+  const list = (given: string): FoundFile[] => {
     try {
       const files = filesIn(given, errors, exclude)
-      for (const path of files ?? [given]) {
-        const [absolute, walked] = [resolve(path), files !== undefined]
-        if (!found.has(absolute) && !(walked && others.has(absolute))) found.set(absolute, { path, walked })
-      }
+      return (files ?? [given]).map((path) => ({ path, id: resolve(path), walked: files !== undefined }))
     } catch (error) {
       errors.push({ file: given, message: causeOf(error) })
+      return []
     }
   }
+  for (const file of paths.flatMap(list)) if (!file.walked || !others.has(file.id)) cached(found, file.id, () => file)
   return [...found.values()]
 }
 
@@ -70,15 +74,14 @@ export class PlainFiles {
     return parseManifests({ ...source, keepsAll: () => keepsAll }, walked, config)
   }
 
-  read({ path, walked }: FoundFile): Manifests {
-    let manifests = this.parsed.get(resolve(path))
-    try {
-      manifests ??= this.parse(readFile(path, limits.manifest), walked)
-    } catch (error) {
-      manifests = { documents: [], errors: [{ file: path, message: causeOf(error) }] }
-    }
-    this.parsed.set(resolve(path), manifests)
-    return manifests
+  read({ path, id, walked }: FoundFile): Manifests {
+    return cached(this.parsed, id, () => {
+      try {
+        return this.parse(readFile(path, limits.manifest), walked)
+      } catch (error) {
+        return { documents: [], errors: [{ file: path, message: causeOf(error) }] }
+      }
+    })
   }
 
   /** A file that cannot be read mentions nothing. Whatever needs that file reports it. */
@@ -114,15 +117,15 @@ export async function readReleases(paths: readonly string[], options: InputOptio
     files.some(({ path }) => isMarker(path)) || files.some(holdsDelivery)
       ? await (await import('./render/repository.js')).renderRepository(paths, files, { reader, options })
       : undefined
-  const parts: Manifests[] = []
-  for (const file of found) {
-    if (file.path === '-') parts.push(withVariables(await reader.readStdin(), variables, config))
-    else parts.push(rendered?.plain(file) ?? withVariables(reader.read(file), variables, config))
-  }
-  const documents = parts.flatMap((each) => each.documents)
+  const piped = found.length > files.length ? await reader.readStdin() : undefined
+  const parts = found.map((file) => {
+    const written = (): Manifests => withVariables((file.path === '-' && piped) || reader.read(file), variables, config)
+    const { documents, errors: own } = rendered && file.path !== '-' ? rendered.plain(file) : written()
+    return { documents, errors: own, folder: dirname(file.id) }
+  })
   const plain = isTarget
-    ? [{ documents }]
-    : byEnvironment(documents, ({ object }) => intendedKind(object, config) !== undefined)
+    ? [{ documents: joined(parts).documents }]
+    : byEnvironment(parts, ({ object }) => intendedKind(object, config) !== undefined)
   const all = [...errors, ...parts.flatMap((each) => each.errors), ...(rendered?.errors ?? [])]
   if (!rendered && reader.isEmpty && all.length === 0) all.push({ file: paths[0], message: 'the input is empty' })
   const notices = rendered?.notices ?? []

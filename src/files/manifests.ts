@@ -45,7 +45,9 @@ export function parseManifests(source: ManifestSource, walked = false, config?: 
 }
 
 /** Substitutes in the objects that podfit reads. */
-export function withVariables({ documents, errors }: Manifests, variables: Variables, config?: KindsConfig): Manifests {
+export function withVariables(manifests: Manifests, variables: Variables, config?: KindsConfig): Manifests {
+  const { documents, errors } = manifests
+  if (!documents.some(({ mayHoldVariables }) => mayHoldVariables)) return manifests
   const failures: FileError[] = []
   const substitute = (document: Document): Document | [] => {
     if (!document.mayHoldVariables) return document

@@ -16,8 +16,8 @@ export const below = (folder: string, path: string): string => (isAbsolute(path)
 
 export function typeOf(path: string): 'file' | 'folder' | undefined {
   try {
-    const stats = statSync(path)
-    return stats.isDirectory() ? 'folder' : stats.isFile() ? 'file' : undefined
+    const stats = statSync(path, { throwIfNoEntry: false })
+    return stats?.isDirectory() ? 'folder' : stats?.isFile() ? 'file' : undefined
   } catch {
     return undefined
   }

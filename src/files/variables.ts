@@ -58,7 +58,7 @@ function typed(text: string, path: Path): unknown {
 /** Copies a parsed value with its merge keys resolved, and changes each string. Nulls stay, as Helm needs them. */
 export function copyOf(
   root: unknown,
-  change = (text: string, _path: Path, _isKey?: boolean): unknown => text,
+  change: (text: string, path: Path, isKey?: boolean) => unknown = (text) => text,
 ): unknown {
   let left = 1_000_000
   const visit = (value: unknown, path: Path): unknown => {

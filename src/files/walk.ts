@@ -40,11 +40,12 @@ function walk(root: string, errors: FileError[], excluded: readonly Patterns[], 
   function visitFolder(folder: string, above?: Patterns[]): void {
     const all = entriesOf(folder)
     const ignored = above && all.length > 0 ? [...above, ...gitignoreIn(folder)] : above
-    const entries = all.filter((entry) => {
-      const [path, isFolder] = [join(folder, entry.name), entry.isDirectory()]
-      if (entry.isFile() && !isManifestName(entry.name)) return false
-      return !isExcluded(excluded, path, isFolder) && !isExcluded(ignored ?? [], path, isFolder)
-    })
+    const isLeftOut = (entry: Dirent): boolean =>
+      (entry.isFile() && !isManifestName(entry.name)) ||
+      [excluded, ignored ?? []].some(
+        (patterns) => patterns.length > 0 && isExcluded(patterns, join(folder, entry.name), entry.isDirectory()),
+      )
+    const entries = all.filter((entry) => !isLeftOut(entry))
     const isChart = entries.some(({ name }) => name === 'Chart.yaml')
     for (const entry of entries)
       if (!isChart || !chartParts.includes(entry.name)) visit(join(folder, entry.name), entry, ignored)

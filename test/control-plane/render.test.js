@@ -253,6 +253,16 @@ describe.each(process.env.E2E_HELMS?.split(delimiter) ?? [program('helm')])('wit
     }),
   )
 
+  test("a default in a ConfigMap's values is not taken if an unseen Secret may set the variable", async () => {
+    const values = { ...map, data: { 'values.yaml': yaml(pool('${POOL:=gone}')) } }
+    const { verdicts } = await lint({
+      ...chart(),
+      'apps/web.yaml': [helmRelease('web', './shop', { valuesFrom: [fromMap] }), values],
+      'a.yaml': fluxKustomization('a', './apps', { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'a' }] } }),
+    })
+    expect(verdicts).toEqual(['shop/web unknown'])
+  })
+
   test('an app of apps gives each chart its values, and no chart is judged with its defaults', async () => {
     const child = yaml(application('web', { path: 'shop', helm: { valuesObject: pool('POOL') } }))
     const { verdicts, skipped } = await lint({

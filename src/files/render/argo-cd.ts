@@ -74,7 +74,7 @@ export function application(document: Document, scope: Scope): Recipe[] {
     if (typeOf(chartFileIn(folder)) && (field(source, 'helm').value || !kustomizationFileIn(folder))) {
       const chart = chartOf(source, sources, scope)
       const releaseName = chart.releaseName ?? textAt(object, 'metadata', 'name')
-      return chartRecipe(document, folder, { ...chart, releaseName, namespace }, scope)
+      return chartRecipe(document, folder, { ...chart, releaseName, namespace })
     }
     if (!kustomizationFileIn(folder)) return { folder, namespace, includes: includesOf(field(source, 'directory')) }
     const keys = ['patches', 'components', 'namePrefix', 'nameSuffix', 'namespace', 'replicas', 'images']

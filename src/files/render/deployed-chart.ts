@@ -1,10 +1,8 @@
 // What Flux's HelmRelease and Argo CD's Application have in common.
 import { valueAt } from '../../kube/schema-errors.js'
 import type { Document, Located } from '../documents.js'
-import type { Setting } from '../variables.js'
 import type { ChartSettings } from './helm.js'
 import { failureAt, textAt } from './located.js'
-import type { Scope } from './origin.js'
 import type { Recipe } from './recipe.js'
 
 /** Throws `FileFailure` if a file is missing, as the controller would fail too. */
@@ -19,19 +17,9 @@ export const valuesFiles = (
     return file ?? []
   })
 
-/** A variable that is left in the values goes through the chart, and must stay unknown in its output. */
-export function chartRecipe(document: Document, folder: string, chart: ChartSettings, scope: Scope): Recipe {
+export function chartRecipe(document: Document, folder: string, chart: ChartSettings): Recipe {
   const { object, variables = [] } = document
   const inValues = variables.filter(({ path }) => path.includes('values') || path.includes('valuesObject'))
   const whole = inValues.filter(({ path }) => /^\$\{[^}]*\}$/.test(String(valueAt(object, path))))
-  const get = (name: string): Setting | undefined => {
-    const source = variables.find((each) => each.name === name)?.source
-    return source === undefined ? scope.variables.get(name) : { source }
-  }
-  return {
-    folder,
-    chart: { ...chart, variables: whole.map(({ name }) => name) },
-    namespace: chart.namespace,
-    variables: { get },
-  }
+  return { folder, chart: { ...chart, variables: whole.map(({ name }) => name) }, namespace: chart.namespace }
 }

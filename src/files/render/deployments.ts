@@ -5,6 +5,7 @@ import { errorAt, FileFailure, placeOf, type Document, type Located } from '../d
 import { isExcluded } from '../exclusions.js'
 import { joined } from '../manifests.js'
 import { fromWorkingFolder } from '../paths.js'
+import type { Setting, Variables } from '../variables.js'
 import { application } from './argo-cd.js'
 import { fluxKustomization, helmRelease } from './flux.js'
 import { field, locatedOf } from './located.js'
@@ -36,6 +37,16 @@ interface Trail {
   keys: string[]
 }
 
+/** A variable that Flux may set in a patch or in Helm values reaches the output, where it must not take its default. */
+function keepingUnseen({ get, inScripts }: Variables, above: readonly Document[] = []): Variables {
+  const unseen = (name: string): Setting | undefined => {
+    const left = above.flatMap(({ variables = [] }) => variables)
+    const source = left.find((each) => each.name === name && each.source)?.source
+    return source === undefined ? undefined : { source }
+  }
+  return { get: (name) => get(name) ?? unseen(name), inScripts }
+}
+
 export class Deployments {
   private count = 0
 
@@ -64,7 +75,10 @@ export class Deployments {
         .flatMap((each) => each.filter(({ object }) => object.kind === wanted))
         .map(locatedOf)
     const scope = { origin: this.origin, variables: this.workspace.options.variables, written, applied }
-    return readers[kind as keyof typeof readers](document, scope)
+    return readers[kind as keyof typeof readers](document, scope).map((recipe) => ({
+      ...recipe,
+      variables: keepingUnseen(recipe.variables ?? scope.variables, levels[0]),
+    }))
   }
 
   /** For each Flux or Argo CD object among the documents, its deployments and all that follow from them. */

@@ -122,5 +122,5 @@ export function helmRelease(document: Document, scope: Scope): Recipe[] {
     find,
     field(chart, 'ignoreMissingValuesFiles').value === true,
   )
-  return [chartRecipe(document, folder, { releaseName, namespace, files, ...valuesOf(spec, scope) }, scope)]
+  return [chartRecipe(document, folder, { releaseName, namespace, files, ...valuesOf(spec, scope) })]
 }

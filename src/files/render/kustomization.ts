@@ -2,14 +2,14 @@
 // must not be judged alone, and what Kustomize would fetch or run.
 import { existsSync, realpathSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { isRecord, type Path } from '../../kube/objects.js'
-import { errorAt, FileFailure, type FileError, type Located } from '../documents.js'
+import { isRecord } from '../../kube/objects.js'
+import { FileFailure, type FileError, type Located } from '../documents.js'
 import { below, fromWorkingFolder, typeOf } from '../paths.js'
 import { readFile } from '../sources.js'
 import { copyOf } from '../variables.js'
 import { kustomizationNames } from '../walk.js'
 import { isInside } from './confinement.js'
-import { embeddedIn, field, itemsAt, textAt, valuesInFile } from './located.js'
+import { embeddedIn, failureAt, field, itemsAt, textAt, valuesInFile } from './located.js'
 
 export interface Kustomization extends Located {
   /** The absolute path that its own paths are relative to. */
@@ -47,7 +47,7 @@ const folded = (key: unknown): string => String(key).normalize('NFKC').toLowerCa
 /** Each string that Kustomize takes as a path, with the key that it stands under. */
 function pathsIn(located: Located): [key: string, Located][] {
   const found: [string, Located][] = []
-  copyOf(located.value, (text, path: Path, isKey) => {
+  copyOf(located.value, (text, path, isKey) => {
     const keys = path.filter((part) => typeof part === 'string').map(folded)
     const key = keys.at(-1) ?? ''
     if (!isKey && pathKeys.has(key) && !keys.some((each) => each.endsWith('annotations')))
@@ -58,6 +58,9 @@ function pathsIn(located: Located): [key: string, Located][] {
 }
 
 const keysOf = ({ value }: Located): string[] => (isRecord(value) ? Object.keys(value) : [])
+
+const refusal = (at: Located, reason: string): FileFailure =>
+  failureAt(at, `${reason}, so this is not built; pipe kustomize build into podfit lint -, or exclude the folder`)
 
 class Scan implements References {
   readonly files = new Set<string>()
@@ -97,14 +100,17 @@ class Scan implements References {
   private reference(entry: Located, folder: string, pluginsOf?: string): void {
     const written = textAt(entry)
     if (written === undefined) return
-    if (remote.test(written)) return this.refuse(entry, 'this is a remote file or base, and podfit fetches nothing')
+    if (remote.test(written)) throw refusal(entry, 'this is a remote file or base, and podfit fetches nothing')
     if (pluginsOf && written.includes(':')) this.plugins(this.plainly(written, entry, embeddedIn(entry)), pluginsOf)
     const path = below(folder, written).replace(/(.)\/$/, '$1')
-    if (typeOf(path) === 'folder') return this.base(path, pluginsOf)
-    if (!existsSync(path)) return
+    if (typeOf(path) === 'folder') this.base(path, pluginsOf)
+    else if (existsSync(path)) this.file(path, entry, folder, pluginsOf)
+  }
+
+  private file(path: string, entry: Located, folder: string, pluginsOf?: string): void {
     this.files.add(path)
     if (!isInside(folder, path)) {
-      if (!isInside(this.repository, path)) return this.refuse(entry, 'this file is outside the repository')
+      if (!isInside(this.repository, path)) throw refusal(entry, 'this file is outside the repository')
       this.leavesFolder = true
     }
     if (pluginsOf) this.plugins(this.plainly(readFile(path).text, entry, valuesInFile(path)), pluginsOf)
@@ -139,7 +145,7 @@ class Scan implements References {
   }
 
   private refuse(at: Located, reason: string): void {
-    this.refusals.push(errorAt(at.place([]), reason))
+    this.refusals.push(refusal(at, reason).error)
   }
 }
 

@@ -41,8 +41,7 @@ async function buildElsewhere(kustomization: Kustomization): Promise<string> {
 export async function kustomize(kustomization: Kustomization, references: References): Promise<string> {
   const { folder, value, place } = kustomization
   const [refusal] = references.refusals
-  const advice = 'so this is not built; pipe kustomize build into podfit lint -, or exclude the folder'
-  if (refusal) throw new FileFailure({ ...refusal, message: `${refusal.message}, ${advice}` })
+  if (refusal) throw new FileFailure(refusal)
   const isAsItStands = JSON.stringify(value) === JSON.stringify({ resources: ['.'] })
   try {
     return await once(['kustomize', folder, value], () =>

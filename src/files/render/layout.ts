@@ -57,7 +57,7 @@ export function layoutOf(
   { options, reader }: Workspace,
   unseenValuesOf: (folder: string) => string | undefined,
 ): Layout {
-  const ids = files.map(({ path }) => resolve(path))
+  const ids = files.map(({ id }) => id)
   const charts = new Set(ids.filter((id) => basename(id) === 'Chart.yaml').map((id) => dirname(id)))
   const kustomizations = ids.filter((id) => isKustomization(id) && !charts.has(dirname(id)))
   const [parts, built] = [partsOf(kustomizations), new Set(kustomizations.map((id) => dirname(id)))]
@@ -77,7 +77,7 @@ export function layoutOf(
   }
 
   for (const file of files) {
-    const id = resolve(file.path)
+    const { id } = file
     const folder = dirname(id)
     if (parts.has(id)) continue
     if (basename(id) === 'Chart.yaml') {

@@ -2,7 +2,7 @@
 import { dirname, relative, resolve, sep } from 'node:path'
 import { isRecord, type Path } from '../../kube/objects.js'
 import { FileFailure, type Document, type FileError, type Located } from '../documents.js'
-import { isMarker, type InputOptions, type PlainFiles } from '../input.js'
+import { foundAt, isMarker, type InputOptions, type PlainFiles } from '../input.js'
 import { joined, withVariables, type Manifests } from '../manifests.js'
 import { fromWorkingFolder, repositoryOf, typeOf, upwardsFrom } from '../paths.js'
 import { causeOf, toSource } from '../sources.js'
@@ -108,7 +108,7 @@ function contentsOf(
     if (!includes(relative(folder, path).replaceAll(sep, '/'))) return []
     const owner = upwardsFrom(dirname(path)).findLast((each) => marked.has(each))
     if (owner !== undefined) return kustomizationFileIn(owner) ? owner : []
-    const { documents, errors: own } = reader.read({ path: fromWorkingFolder(path), walked: true })
+    const { documents, errors: own } = reader.read(foundAt(path))
     return documents.length + own.length > 0 ? path : []
   })
   return [...new Set(contents)]
@@ -124,7 +124,7 @@ async function renderFolder(recipe: Recipe, claims: string[], workspace: Workspa
       : contents.map(async (path) => {
           if (typeOf(path) === 'folder') return buildAsItStands(path, claims, workspace)
           claims.push(path)
-          return workspace.reader.read({ path: fromWorkingFolder(path), walked: true })
+          return workspace.reader.read(foundAt(path))
         })
   return joined([{ documents: [], errors }, ...(await Promise.all(parts.map((each) => each.catch(failed))))])
 }

@@ -138,8 +138,8 @@ export async function renderRepository(
     ),
     notices: [...unlistedNotice(unlisted), ...unrendered],
     usesValues: alone.some(({ root }) => root.recipe?.chart),
-    plain: ({ path }) => {
-      const tree = claimed.has(resolve(path)) ? undefined : trees.get(resolve(path))
+    plain: ({ id }) => {
+      const tree = claimed.has(id) ? undefined : trees.get(id)
       return tree && !tree.root.recipe ? rest(tree.own) : { documents: [], errors: [] }
     },
   }
