@@ -1,5 +1,5 @@
 // Changes to nodes, in kubectl's own words.
-import type { NodeEdit } from '../evaluate/node-change.js'
+import type { NodeChange, NodeEdit } from '../evaluate/node-change.js'
 import { InputError } from '../files/sources.js'
 import { isLabelKey, isLabelValue } from '../kube/labels.js'
 import { nearest } from '../kube/near-miss.js'
@@ -17,10 +17,11 @@ export interface Selection {
   text?: string
 }
 
+type KubectlChange = Exclude<NodeChange, { verb: 'delete-pool' | 'add-node' }>
+
 /** One change as the command line gives it, before its nodes are looked up. */
 export type Request =
-  | (Selection & { change: NodeEdit | { verb: 'cordon' | 'uncordon' | 'drain' | 'delete' } | { verb: 'delete-pool' } })
-  | { like: string; count: number; edits: NodeEdit[] }
+  (Selection & { change: KubectlChange | { verb: 'delete-pool' } }) | { like: string; count: number; edits: NodeEdit[] }
 
 /** The most nodes that Kubernetes supports in one cluster. */
 const mostNewNodes = 5000
@@ -76,6 +77,22 @@ function addNodeRequest(words: readonly string[], { like, count = '1', selector,
   return { like: nodeName(like), count: Number(count), edits }
 }
 
+function nodeChangeOf(
+  verb: KubectlChange['verb'],
+  words: readonly string[],
+): { change: KubectlChange; names: string[] } {
+  const rest = /^(nodes?|no)$/.test(words[0] ?? '') ? words.slice(1) : words
+  const [names, edits] = [rest.filter((each) => !isEdit(each)).map(nodeName), rest.filter(isEdit)]
+  if (verb !== 'taint' && verb !== 'label') {
+    if (edits[0])
+      throw new InputError(`${verb} takes only nodes, and ${edits[0]} is not the name of one; select by label with -l`)
+    return { change: { verb }, names }
+  }
+  if (edits.length === 0)
+    throw new InputError(`give a ${verb} as key=value${verb === 'taint' ? ':Effect' : ''}, or as key- to remove it`)
+  return { change: editOf(verb, edits), names }
+}
+
 function parseChange([word = '', ...words]: readonly string[], given: Given): Request {
   const verb = verbs.find((each) => each === word)
   if (!verb)
@@ -94,14 +111,7 @@ function parseChange([word = '', ...words]: readonly string[], given: Given): Re
       throw new InputError('delete-pool needs the name of a pool, or -l SELECTOR for its nodes')
     return { change: { verb }, names: [...words], ...selection }
   }
-  const rest = /^(nodes?|no)$/.test(words[0] ?? '') ? words.slice(1) : words
-  const [names, edits] = [rest.filter((each) => !isEdit(each)).map(nodeName), rest.filter(isEdit)]
-  const isEditing = verb === 'taint' || verb === 'label'
-  if (!isEditing && edits[0])
-    throw new InputError(`${verb} takes only nodes, and ${edits[0]} is not the name of one; select by label with -l`)
-  if (isEditing && edits.length === 0)
-    throw new InputError(`give a ${verb} as key=value${verb === 'taint' ? ':Effect' : ''}, or as key- to remove it`)
-  const change = isEditing ? editOf(verb, edits) : { verb }
+  const { change, names } = nodeChangeOf(verb, words)
   if ([names[0], text, all].filter((each) => each !== undefined).length !== 1)
     throw new InputError('choose the nodes in one way: by name, with -l SELECTOR, or with --all')
   return { change, names, ...selection }

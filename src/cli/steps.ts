@@ -72,11 +72,10 @@ export function noticesOnStep(step: Step, cluster: Cluster): string[] {
   const names = named(sampleNames(nodes.map(({ name }) => name)))
   if (change.verb === 'add-node') return [`add-node adds ${names}`]
   if (change.verb === 'delete-pool') {
-    const pools = named(sampleNames([...new Set([...change.pools.names, ...change.pools.groups])]))
-    const isKnown = change.pools.names.length + change.pools.groups.length > 0
-    return [
-      isKnown ? `delete-pool removes ${pools}, with ${names}` : `delete-pool found no pool that has only ${names}`,
-    ]
+    // A group's id can be a long URL, and only repeats the pool's name if that is known.
+    const pools = change.pools.names.length > 0 ? change.pools.names : change.pools.groups
+    if (pools.length === 0) return [`delete-pool found no pool that has only ${names}, and deletes just the nodes`]
+    return [`delete-pool removes ${named(sampleNames(pools))}, with ${names}`]
   }
   const { pools, headroom } = supplyOf(cluster)
   const [pool] = change.verb === 'delete' && pools.length + headroom > 0 ? poolsOf(nodes, cluster).names : []

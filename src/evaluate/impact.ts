@@ -97,8 +97,8 @@ function movementFinding(impact: Impact, { summary: { workload }, findings }: Ev
   const cause = findings.find(({ code }) => code === 'not-simulated' || codes[code].lead !== undefined)
   if (cause?.code === 'not-simulated' && effect !== 'blocked') return joined(cause)
   const stranded = mayGetNode ? (doubts[0]?.kind.code ?? 'needs-new-node') : 'evicted-without-room'
-  // A doubt about admission is settled, since the evicted pods show what admission does.
-  const ofCause = cause?.notes.filter(({ type }) => type !== 'doubt') ?? []
+  // The evicted pods settle any doubt about admission, and no release is about to bring a pool.
+  const ofCause = cause?.notes.filter(({ type }) => type !== 'doubt' && type !== 'pool-order') ?? []
   const ofDoubts = doubts.slice(0, 3).map((doubt): Note => ({ type: 'doubt', doubt }))
   const code = effect === 'blocked' ? own.code : stranded
   return { ...finding(code, cause?.paths ?? paths, [...notes, ...ofCause, ...ofDoubts], cause?.evidence), diagnosis }

@@ -297,7 +297,7 @@ describe.concurrent('whatif', () => {
       ['a Job has no scale', job, { maxUnavailable: 1 }, 0, 1],
       ['a Job under a plain number', job, { minAvailable: 0 }, 1, 0],
       ["an operator's pods", operated, { maxUnavailable: 1 }, 1, 0],
-    ])('%s', async (_, objects, spec, evicted, blocked) => {
+    ])('%s', async (_, objects, spec, ...[evicted, blocked]) => {
       const { code, results } = await whatif('drain a', [...objects, budget(spec)])
       expect(results).toMatchObject([{ whatif: { evicted: { length: evicted }, blocked: { length: blocked } } }])
       expect([code, codesOf(results[0]).join() === 'eviction-blocked']).toEqual([Number(blocked > 0), blocked > 0])

@@ -48,6 +48,6 @@ test.each([
   ['a namespace that is off', web(), [2, 3], inMode('off'), []],
   ['a rule that is off', web(), [2, 3], { config: { rules: { 'too-many-replicas': 'off' } } }, []],
   ['the ignore annotation', web({ annotations: { 'podfit.dev/ignore': 'known' } }), [2, 3], {}, []],
-])('%s', async (_, stored, counts, cluster, expected) =>
+])('%s', async (_, stored, counts, ...[cluster, expected]) =>
   expect(await scaled(stored, counts, cluster)).toEqual(expected),
 )
