@@ -446,6 +446,13 @@ describe.each(['kustomize', 'kubectl'])('with %s', (name) => {
     ])
   })
 
+  test('a base is known as one when its folder is walked through a link', async () => {
+    const cwd = repository(overlay({ patches: [{ patch: yaml(patch(pool('general'))) }] }, {}, 'set-me'))
+    const link = join(scratch(), 'link')
+    symlinkSync(cwd, link)
+    expect(await lintFolder(cwd, [link], env)).toMatchObject({ code: 0, releases: [{ name: 'prod' }] })
+  })
+
   test("a function's program is not run", async () => {
     const annotations = { 'config.kubernetes.io/function': 'exec:\n  path: ./run.sh' }
     const { cwd, errors } = await lint({

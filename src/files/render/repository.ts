@@ -1,7 +1,9 @@
 // Renders the charts and overlays of a walk, and what its Flux and Argo CD objects apply. Each is judged once, in the
 // form in which it reaches the cluster.
-import { dirname, resolve } from 'node:path'
+import { realpathSync } from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
 import { MultiMap } from '../../kube/multimap.js'
+import { cached } from '../cached.js'
 import { formatError } from '../cluster-files.js'
 import { isDelivery } from '../delivery.js'
 import type { Document, FileError } from '../documents.js'
@@ -89,11 +91,17 @@ const unlistedNotice = (files: readonly FoundFile[]): string[] =>
 
 export async function renderRepository(
   paths: readonly string[],
-  files: readonly FoundFile[],
+  found: readonly FoundFile[],
   workspace: Workspace,
 ): Promise<Rendered> {
+  // Kustomize resolves links, so a file is known by the real path of its folder.
+  const reals = new Map<string, string>()
+  const real = (folder: string): string =>
+    cached(reals, folder, () => (typeOf(folder) ? realpathSync.native(folder) : folder))
+  const idOf = ({ id }: FoundFile): string => join(real(dirname(id)), basename(id))
+  const files = found.map((file) => ({ ...file, id: idOf(file) }))
   const folders = paths.filter((path) => path !== '-').map((path) => (typeOf(path) === 'folder' ? path : dirname(path)))
-  const [origin, written] = [new Origin(folders), writtenIn(files, workspace)]
+  const [origin, written] = [new Origin(folders.map(real)), writtenIn(files, workspace)]
   const sets = written.filter(({ object }) => object.kind === 'ApplicationSet').map(locatedOf)
   const { roots, unlisted } = layoutOf(files, workspace, applicationSetsOf(sets, origin))
   const plain = roots.flatMap(({ file, recipe }) => (recipe ? [] : workspace.reader.read(file).documents))
@@ -138,8 +146,8 @@ export async function renderRepository(
     ),
     notices: [...unlistedNotice(unlisted), ...unrendered],
     usesValues: alone.some(({ root }) => root.recipe?.chart),
-    plain: ({ id }) => {
-      const tree = claimed.has(id) ? undefined : trees.get(id)
+    plain: (file) => {
+      const tree = claimed.has(idOf(file)) ? undefined : trees.get(idOf(file))
       return tree && !tree.root.recipe ? rest(tree.own) : { documents: [], errors: [] }
     },
   }
