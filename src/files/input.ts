@@ -97,6 +97,8 @@ export class PlainFiles {
     const failure = (message: string): Manifests => ({ documents: [], errors: [{ file: STDIN, message }] })
     try {
       const manifests = this.parse(await this.options.stdin())
+      if (manifests.documents.some(({ template }) => template))
+        manifests.documents = (await import('./render/piped-chart.js')).tracedToCharts(manifests.documents)
       return manifests.documents.length + manifests.errors.length > 0
         ? manifests
         : failure('the input is empty, or holds no Kubernetes object; did the command before the pipe fail?')

@@ -10,7 +10,7 @@ const manifestName = /\.(ya?ml|json)$/i
 /** A broken link may have led to a folder of manifests, unless it is named like another kind of file (README.md). */
 const mayLeadToManifests = (link: string): boolean => manifestName.test(link) || !/\.[a-z][a-z\d]+$/i.test(link)
 
-const isSkipped = ({ name }: Dirent): boolean => name.startsWith('.') || name === 'node_modules'
+export const isSkipped = ({ name }: Dirent): boolean => name.startsWith('.') || name === 'node_modules'
 
 /** In the order in which Kustomize looks for them. */
 export const kustomizationNames = ['kustomization.yaml', 'kustomization.yml', 'Kustomization']

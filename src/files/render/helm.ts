@@ -34,6 +34,9 @@ export const chartFileIn = (folder: string): string => join(folder, 'Chart.yaml'
 
 const chartOf = (folder: string): Located[] => orNone(() => valuesInFile(chartFileIn(folder))).slice(0, 1)
 
+export const chartNameOf = (folder: string): string | undefined =>
+  chartOf(folder).map((each) => textAt(each, 'name'))[0]
+
 export const isLibrary = (folder: string): boolean => chartOf(folder).some((each) => textAt(each, 'type') === 'library')
 
 /** The Chart.yaml of each subchart that lies elsewhere in the repository. */
@@ -54,7 +57,7 @@ const isReleaseName = (name = ''): boolean => /^[a-z\d]([-a-z\d]{0,51}[a-z\d])?$
 
 function argumentsFor(folder: string, settings: ChartSettings, kubeVersion: string): string[] {
   const { releaseName, namespace = 'default', files, inline = [], parameters = [] } = settings
-  const names = [releaseName, ...chartOf(folder).map((chart) => textAt(chart, 'name')), basename(folder)]
+  const names = [releaseName, chartNameOf(folder), basename(folder)]
   return [
     'template',
     names.find(isReleaseName) ?? 'release',

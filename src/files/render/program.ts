@@ -19,7 +19,7 @@ const inherited =
   /^(PATH|PATHEXT|HOME|USERPROFILE|SYSTEMROOT|TMPDIR|TEMP|TMP|(XDG|ASDF|MISE|AQUA)_\w*(DIR|HOME|VERSION|CONFIG))$/i
 
 // podfit refuses the remote files that it can see. In case it misses one, git may use no protocol, and an HTTP request
-// goes to a proxy whose port is out of range, so it fails before any connection is made.
+// goes to a proxy whose port is out of range. Go uses no proxy for a loopback address, so this does not cover those.
 const noProxy = 'http://podfit-fetches-nothing.invalid:99999'
 const restrictions = {
   GIT_ALLOW_PROTOCOL: 'none',

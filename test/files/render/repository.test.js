@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { object } from '../../support/objects.js'
-import { scratch } from '../../support/processes.js'
+import { podfitJson, scratch } from '../../support/processes.js'
 import {
   application,
   fluxKustomization,
@@ -14,6 +14,7 @@ import {
   placesOf,
   repository,
   verdictsOf,
+  yaml,
 } from '../../support/repositories.js'
 
 const noPrograms = { PATH: scratch() }
@@ -176,6 +177,23 @@ test.concurrent.each([
     'apps/more/b.yaml': onPool('b', 'general'),
   }
   expect(verdictsOf(await lint(files))).toEqual(expected)
+})
+
+test.concurrent.each([
+  ['the value', ['charts/a'], 'gone', { file: 'charts/a/values.yaml', line: 1 }],
+  ['the template, if other values were given', ['charts/a'], 'other', { file: 'charts/a/templates/web.yaml' }],
+  ['the rendered text, if two charts have its name', ['a', 'b'], 'gone', { file: 'shop/templates/web.yaml', line: 19 }],
+])('a finding in piped Helm output points at %s', async (_, folders, pool, place) => {
+  const files = folders.flatMap((folder) => [
+    [`${folder}/Chart.yaml`, chart],
+    [`${folder}/values.yaml`, { pool: 'gone' }],
+    [`${folder}/templates/web.yaml`, yaml(onPool('web', 'POOL')).replace('POOL', '{{ .Values.pool }}')],
+  ])
+  const input = `---\n# Source: shop/templates/web.yaml\n${yaml(onPool('web', pool))}`
+  const cwd = repository(Object.fromEntries(files))
+  const [result] = (await podfitJson(['lint', '-', '--cluster', 'cluster.yaml'], { cwd, input })).results
+  const { file = result.file, line } = result.findings[0]
+  expect({ file, line }).toEqual(place)
 })
 
 test('charts from elsewhere are counted as skipped', async () => {
