@@ -12,8 +12,6 @@ const external = [
   'pino',
   'prom-client',
   'reflect-metadata',
-
-  'yaml',
   '*-proxy-agent',
 ]
 
