@@ -1,8 +1,7 @@
 import type { IncomingMessage } from 'node:http'
-import { buffer } from 'node:stream/consumers'
+import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { promisify } from 'node:util'
-import { gunzip } from 'node:zlib'
+import { createGunzip } from 'node:zlib'
 import { InputError } from '../files/sources.js'
 import { Client } from './kubeconfig/client.js'
 import { loadContext, type Access } from './kubeconfig/load.js'
@@ -109,10 +108,11 @@ export class Api {
     }
   }
 
-  async json<T>(path: string, call: Call = {}): Promise<T> {
+  /** `onStart` gets the first part of the body, while the rest is still coming. */
+  async json<T>(path: string, call: Call = {}, onStart?: (text: string) => void): Promise<T> {
     const encoding = this.context.cluster['disable-compression'] ? 'identity' : 'gzip'
     const headers = { 'content-type': 'application/json', 'accept-encoding': encoding, ...call.headers }
-    return JSON.parse(await readText(await this.open(path, { ...call, headers }))) as T
+    return JSON.parse(await readText(await this.open(path, { ...call, headers }), onStart)) as T
   }
 
   /** A wait that would pass the deadline is not begun, so the caller learns the server's reason at once. */
@@ -133,9 +133,13 @@ export class Api {
 const messageIn = (text: string): string =>
   /"message": ?"((?:[^"\\]|\\.)*)"/.exec(text)?.[1]?.replaceAll('\\"', '"') ?? text.slice(0, 200).trim()
 
-async function readText(response: IncomingMessage): Promise<string> {
-  const bytes = await buffer(response)
-  return (
-    response.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(bytes, { chunkSize: 2 ** 20 }) : bytes
-  ).toString()
+async function readText(response: IncomingMessage, onStart?: (text: string) => void): Promise<string> {
+  const chunks: Buffer[] = []
+  const collect = async (body: AsyncIterable<Buffer>): Promise<void> => {
+    for await (const chunk of body) if (chunks.push(chunk) === 1) onStart?.(chunk.toString('utf8', 0, 4096))
+  }
+  if (response.headers['content-encoding'] === 'gzip')
+    await pipeline(response, createGunzip({ chunkSize: 2 ** 18 }), collect)
+  else await collect(response)
+  return Buffer.concat(chunks).toString()
 }

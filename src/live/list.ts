@@ -35,6 +35,28 @@ interface Page {
   items: KubeObject[] | null
 }
 
+/** A built-in kind's list starts with its metadata. Nothing that a user writes can come before the token. */
+const leadingToken = /^\{"kind":"\w+","apiVersion":"[\w./-]+","metadata":\{[^{}]*"continue":"([\w=-]+)"/
+
+interface PageRequest {
+  page: Promise<Page>
+  /** The token for the next page. It is often known long before the page is whole. */
+  token: Promise<string | undefined>
+}
+
+function requestPage(api: Api, collection: Collection, token: string, call?: Call): PageRequest {
+  let found: (token: string) => void
+  const early = new Promise<string>((resolve) => (found = resolve))
+  const url = urlOf(collection, { limit: '500', continue: token })
+  const page = api.json<Page>(url, { keepAlive: token !== '', ...call }, (start) => {
+    const [, next] = leadingToken.exec(start) ?? []
+    if (next) found(next)
+  })
+  // A failure is reported by whoever waits for the page.
+  const late = page.then(({ metadata }) => metadata.continue).catch(() => undefined)
+  return { page, token: Promise.race([early, late]) }
+}
+
 /** The request for the next page, and a server's reviews, get a turn after this many objects. */
 const objectsPerTurn = 50
 
@@ -45,21 +67,21 @@ export async function list(
   each: (object: KubeObject) => void,
   call?: Call,
 ): Promise<string> {
-  const fetch = (token = ''): Promise<Page> => api.json(urlOf(collection, { limit: '500', continue: token }), call)
   const resource = collection.path.slice(collection.path.lastIndexOf('/') + 1)
   let count = 0
   try {
-    for (let page = await fetch(); ;) {
-      // The server prepares the next page while podfit works through this one.
-      const next = page.metadata.continue ? fetch(page.metadata.continue) : undefined
-      next?.catch(() => undefined)
+    for (let request = requestPage(api, collection, '', call); ;) {
+      // The server prepares the next page while it sends this one, and while podfit works through it.
+      const token = await request.token
+      const next = token ? requestPage(api, collection, token, call) : undefined
+      const page = await request.page
       for (const item of page.items ?? []) {
         if (next && count++ % objectsPerTurn === 0) await setImmediate()
         each(Object.assign(item, { apiVersion: collection.apiVersion }))
       }
       if (!next) return page.metadata.resourceVersion
       api.progress?.advance(resource, count)
-      page = await next
+      request = next
     }
   } finally {
     api.progress?.end(resource)

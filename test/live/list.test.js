@@ -33,6 +33,21 @@ test('the next page is asked for before this one is used, and a terminal shows h
   ])
 })
 
+test('the next page is asked for as soon as the start of this one gives its token', async () => {
+  let finish
+  const json = (url, _, onStart) => {
+    if (url.endsWith('continue=abc')) {
+      finish({ metadata: { continue: 'abc' }, items: [{ metadata: { name: 'first' } }] })
+      return Promise.resolve({ metadata: { resourceVersion: '7' }, items: [{ metadata: { name: 'second' } }] })
+    }
+    onStart('{"kind":"PodList","apiVersion":"v1","metadata":{"resourceVersion":"7","continue":"abc"},"items":[')
+    return new Promise((resolve) => (finish = resolve))
+  }
+  const names = []
+  await list({ json }, pods, ({ metadata }) => names.push(metadata.name))
+  expect(names).toEqual(['first', 'second'])
+})
+
 test('a list of one page shows nothing', async () => {
   const { log, api } = apiOf(1)
   await list(api, pods, () => undefined)
