@@ -3,16 +3,13 @@
 import { bestCaseOf } from '../../best-case/best-case.js'
 import { nodesOf } from '../../best-case/new-nodes.js'
 import type { Cluster } from '../../cluster/cluster.js'
-import { attaches, csiDriverOf } from '../../cluster/csi-drivers.js'
+import { attacherOf } from '../../cluster/csi-drivers.js'
 import { matchingVolumes } from '../../cluster/matching-volumes.js'
 import { isEmpty, noNodes, setOf, size, slotsOf, type NodeSet } from '../../cluster/node-set.js'
 import { ZONE } from '../../cluster/pool.js'
-import { classNameOf } from '../../cluster/storage.js'
-import type { PersistentVolume } from '../../cluster/stored.js'
 import { add, set, type Edit } from '../../kube/edits.js'
 import { HOSTNAME } from '../../kube/labels.js'
 import { MultiMap } from '../../kube/multimap.js'
-import { nameOf, type PersistentVolumeClaim } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
 import { REQUIRED } from '../../scheduler/filters/inter-pod-affinity.js'
 import { replicasOf } from '../../scheduler/pod-set.js'
@@ -24,6 +21,7 @@ import { surgeOf, type Surge } from '../../workload/rollout.js'
 import type { PodSetTemplate } from '../../workload/workload.js'
 import { finding, type Rule } from '../finding.js'
 import { sampleOf, type Note } from '../notes.js'
+import { surgeEdits } from '../surge-edits.js'
 
 interface Disk {
   use: ClaimUse
@@ -35,28 +33,6 @@ interface Disk {
 /** A driver that reports its capacity, or that has such a name, may keep each volume on one node. */
 const mayBeLocal = (driver: string, cluster: Cluster): boolean =>
   cluster.get('CSIDriver', driver)?.spec?.storageCapacity === true || /hostpath|local|lvm|zfs/.test(driver)
-
-/** Kubernetes attaches the volumes of a driver that has no CSIDriver. A file may have left out that of a file share. */
-const attachesByDefault = (driver: string, cluster: Cluster): boolean =>
-  !cluster.get('CSIDriver', driver) &&
-  !cluster.isDeclaredOnly &&
-  !cluster.incompleteKinds.has('CSIDriver') &&
-  !/fs|file|smb|s3|blob/.test(driver)
-
-/** The driver that attaches the claim's volume, if there is one. */
-function attacherOf(
-  claim: PersistentVolumeClaim,
-  volume: PersistentVolume | undefined,
-  cluster: Cluster,
-): string | undefined {
-  const own = volume?.spec?.csi?.driver
-  if (own) return attaches(own, cluster) || attachesByDefault(own, cluster) ? own : undefined
-  // A volume that was written by hand can be of any type, whatever its class is. A provisioner names its volumes pvc-UID.
-  if (volume && !nameOf(volume).startsWith('pvc-')) return undefined
-  const storageClass = cluster.get('StorageClass', classNameOf(claim, cluster))
-  const driver = storageClass && csiDriverOf(storageClass, cluster)
-  return driver && attaches(driver, cluster) ? driver : undefined
-}
 
 const isForOneNode = (accessModes: readonly string[] = []): boolean =>
   accessModes.length > 0 && !accessModes.some((mode) => mode.endsWith('Many'))
@@ -93,15 +69,19 @@ function inPairs(nodes: NodeSet, keys: readonly string[], cluster: Cluster): Nod
   return setOf([...byDomain.keys()].flatMap((domain) => (byDomain.count(domain) > 1 ? [...byDomain.get(domain)] : [])))
 }
 
+/** Whether the pod's own rules may keep two of its replicas from sharing a node. */
+const keepsApart = ({ antiAffinity, spread, hostPorts }: Pod): boolean =>
+  antiAffinity.length + spread.length + hostPorts.length > 0
+
 /** One replica can stop before its successor starts. Several must also be kept on one node, to share the disk at all. */
-function remedyOf({ workload, template }: Pod, surge: Surge): Edit[] {
+function remedyOf(pod: Pod, surge: Surge): Edit[] {
+  const { workload, template } = pod
   if (template.count > 1) {
+    if (keepsApart(pod)) return []
     const term = { labelSelector: { matchLabels: selectedLabels(template) }, topologyKey: HOSTNAME }
     return [add(fieldOf(template, 'affinity', 'podAffinity', REQUIRED), term)]
   }
-  return workload.kind === 'Deployment'
-    ? [set(['spec', 'strategy'], { type: 'Recreate' })]
-    : Object.entries(surge.remedy).map(([key, value]) => set([...surge.path, key], value))
+  return workload.kind === 'Deployment' ? [set(['spec', 'strategy'], { type: 'Recreate' })] : surgeEdits(surge)
 }
 
 /** The template's other labels may hold a version, which old and new pods do not share. */
