@@ -34,10 +34,11 @@ function choosesSystems({ nodeAffinity = [] }: Pod): boolean {
   return nodeAffinity.length > 0 && nodeAffinity.every(namesLabel)
 }
 
-/** Only a pool that leaves the pod no choice counts. One that allows any system makes Linux nodes unless it is asked. */
-function isOfSystem({ asked }: PoolFit, name: string): boolean {
+/** A pool that leaves the system open is taken to make Linux nodes. That guess is too weak to contradict `os.name`. */
+function isOfSystem({ asked }: PoolFit, name: string, pod: Pod): boolean {
   const values = possibleValues(asked(OS))
-  return values !== 'any' && values.length === 1 && values[0] === name
+  if (values !== 'any' && values.length === 1) return values[0] === name
+  return name === 'linux' && pod.template.spec.os?.name === undefined
 }
 
 /** By system, the nodes that take the pod now or would if other pods left room, and the pools that would make one. */
@@ -55,7 +56,7 @@ function placesFor(podSet: PodSet, context: EvaluationContext, usesPools: boolea
   const fits = usesPools && narrowed.pod.affinity.length + narrowed.pod.claims.length === 0 ? bestCase.fits : []
   return systems.flatMap((name) => {
     const live = sampleOf(nodes, and(possible, nodes.withValues(OS, [name])))
-    const pool = fits.find((fit) => isOfSystem(fit, name))?.pool.title
+    const pool = fits.find((fit) => isOfSystem(fit, name, podSet.pod))?.pool.title
     return live.count > 0 || pool !== undefined ? { name, nodes: live, pool } : []
   })
 }
@@ -88,5 +89,5 @@ export const operatingSystem: Rule = ({ pod, podSet, outcome }, context) => {
   const note: Note = { type: 'systems', stated, systems: places.filter(({ name }) => name !== stated) }
   const edits = [set(fieldOf(template, 'nodeSelector', OS), stated ?? likelySystem(pod))]
   const path = stated ? fieldOf(template, 'os', 'name') : fieldOf(template, 'nodeSelector')
-  return [finding('wrong-operating-system', [path], [note], { type: 'edits', template, edits })]
+  return [finding('wrong-operating-system', [path], [note], { type: 'edits', template, edits, isOwn: true })]
 }

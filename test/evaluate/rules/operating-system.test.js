@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { codesOf, lintOne, wordsOf } from '../../support/engine.js'
+import { codesOf, lintOne, webhookOf, wordsOf } from '../../support/engine.js'
 import {
   beside,
   bound,
@@ -136,3 +136,16 @@ test.each([
   ['a pool leaves the system open', deployment(), [linux, nodePool('any')]],
   ['it is scaled to zero', deployment({}, { replicas: 0 }), mixed],
 ])('is silent if %s', (_, manifest, objects) => expect(codesOf(lintOne(manifest, objects))).toEqual([]))
+
+test('a pool that leaves the system open counts as Linux beside a Windows pool', () => {
+  const pools = [nodePool('any'), nodePool('win', { labels: { [OS]: 'windows' } })]
+  expect(codesOf(lintOne(deployment(), pools))).toEqual(['needs-new-node', 'wrong-operating-system'])
+  for (const system of ['linux', 'windows'])
+    expect(codesOf(lintOne(deployment(selecting(system)), pools))).toEqual(['needs-new-node'])
+})
+
+test('a user who may not list nodes gets the selector, and no name of a node', async () => {
+  const { warnings } = await webhookOf(mixed, { details: 'never' }).review(deployment())
+  expect(warnings.join()).toContain(`set nodeSelector[${OS}]: linux`)
+  expect(warnings.join()).not.toMatch(/\b(lin|win)\b/)
+})
