@@ -1,7 +1,6 @@
 // What a workload needs of its namespace's quotas once all its pods exist.
 import type { Cluster } from '../../cluster/cluster.js'
 import { nameOf } from '../../kube/objects.js'
-import { ownerKey } from '../../kube/owners.js'
 import { podSetOf, type PodSet } from '../../scheduler/pod-set.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import type { ClaimUse } from '../../workload/claims.js'
@@ -9,7 +8,7 @@ import { whyNotSimulated } from '../../workload/not-simulated.js'
 import { isCreated, podOf, type Pod } from '../../workload/pod.js'
 import { claimCharge, newQuotaPod, podCharge, type Charge } from '../../workload/quota-charge.js'
 import { isMutated, type Workload } from '../../workload/workload.js'
-import { amountFor, type Budgeted, type QuotaAccount } from './account.js'
+import { amountFor, ownerOf, type QuotaResource, type QuotaAccount } from './account.js'
 
 /** Consecutive replicas that are each charged the same: for the pod, and for the claims that are made for it. */
 export interface Need {
@@ -55,23 +54,21 @@ export function needsOf({ pod, groups }: PodSet, account: QuotaAccount, { cluste
   })
 }
 
-export const perReplica = ({ charges }: Need, resource: Budgeted): number =>
+export const perReplica = ({ charges }: Need, resource: QuotaResource): number =>
   charges.reduce((sum, charge) => sum + amountFor(resource, charge), 0)
 
-export const totalOf = (needs: readonly Need[], resource: Budgeted): number =>
+export const totalOf = (needs: readonly Need[], resource: QuotaResource): number =>
   needs.reduce((sum, need) => sum + need.count * perReplica(need, resource), 0)
-
-const ownerOf = ({ kind, namespace, name }: Workload): string => ownerKey(kind, namespace, name)
 
 interface Freed {
   total: number
   byOwner: Map<string, number>
 }
 
-const freedCache = new WeakMap<Budgeted, Freed>()
+const freedCache = new WeakMap<QuotaResource, Freed>()
 
 /** What the workloads of the release give back, because they replace their pods with fewer or smaller ones. */
-function freedByRelease(resource: Budgeted, account: QuotaAccount, context: EvaluationContext): Freed {
+function freedByRelease(resource: QuotaResource, account: QuotaAccount, context: EvaluationContext): Freed {
   let freed = freedCache.get(resource)
   if (freed) return freed
   freedCache.set(resource, (freed = { total: 0, byOwner: new Map() }))
@@ -92,12 +89,12 @@ function freedByRelease(resource: Budgeted, account: QuotaAccount, context: Eval
 /** What the namespace takes besides these workloads, at the least, once their release is applied. */
 export function takenByOthers(
   workloads: readonly Workload[],
-  resource: Budgeted,
+  resource: QuotaResource,
   account: QuotaAccount,
   context: EvaluationContext,
 ): number {
   const freed = freedByRelease(resource, account, context)
   const kept = (owner: string): number => account.heldBy(owner, resource) - (freed.byOwner.get(owner) ?? 0)
   const own = workloads.reduce((sum, each) => sum + kept(ownerOf(each)), 0)
-  return Math.max(0, account.lasting(resource) - freed.total - own)
+  return Math.max(0, account.lasting(resource) - freed.total - own - account.unlistedOf(workloads, resource))
 }

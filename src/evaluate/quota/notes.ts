@@ -1,5 +1,5 @@
 import type { Lack } from '../../workload/quota-charge.js'
-import type { Budgeted } from './account.js'
+import type { QuotaResource } from './account.js'
 
 /** `name` is the quota's name for a resource, such as `limits.cpu`. */
 interface Shortage {
@@ -20,7 +20,7 @@ export type ClusterQuotaNote =
   | { type: 'quota-without-pods' }
 
 export const roomNote = (
-  { quota, name }: Budgeted,
+  { quota, name }: QuotaResource,
   by: 'pods' | 'rollout' | 'release',
   amounts: { needed: number; others: number },
 ): ClusterQuotaNote => ({

@@ -26,15 +26,16 @@ function quotaFindings(
 ): Finding[] {
   const account = accountOf(workload.namespace, context)
   if (!account) return []
+  if (options.stored) account.remember(options.stored)
   const charged = podSets.map(({ podSet }) => podSet).filter(isCharged)
   const needs = charged.flatMap((podSet) => needsOf(podSet, account, context))
   context.budget((needs.length * account.resources.length) >> 2)
-  const applicant = { workload, needs, account, context }
+  const given = { workload, needs, account, context }
   const found = [
     ...charged.flatMap(({ pod }) => requirementFinding(pod, account.quotas, context, options.stored) ?? []),
-    ...[exceededFinding(applicant) ?? []].flat(),
+    ...[exceededFinding(given) ?? []].flat(),
   ]
-  return found.length > 0 ? found : [surgeFinding(applicant, options.startsRollout === true) ?? []].flat()
+  return found.length > 0 ? found : [surgeFinding(given, options.startsRollout === true) ?? []].flat()
 }
 
 function verdictFor({ code, notes }: Finding): Verdict {

@@ -7,7 +7,7 @@ import type { Summary } from '../evaluation.js'
 import { finding } from '../finding.js'
 import type { Note } from '../notes.js'
 import type { ReleaseFinding } from '../release/together.js'
-import { accountOf, roomLeft, type Budgeted, type QuotaAccount } from './account.js'
+import { accountOf, roomLeft, type QuotaResource, type QuotaAccount } from './account.js'
 import { isCharged, needsOf, takenByOthers, totalOf, type Need } from './needs.js'
 import { roomNote } from './notes.js'
 
@@ -17,7 +17,7 @@ interface Share {
   amount: number
 }
 
-function sharesOf(members: readonly [Member, Need[]][], resource: Budgeted): Share[] {
+function sharesOf(members: readonly [Member, Need[]][], resource: QuotaResource): Share[] {
   const shares = new Map<Workload, Share>()
   for (const [member, needs] of members) {
     const { workload } = member.podSet.pod
@@ -46,7 +46,7 @@ function overIn(members: readonly Member[], account: QuotaAccount, context: Eval
       roomNote(resource, 'release', { needed, others: othersOf(workloads) }),
       { type: 'quota-shares', name: resource.name, shares: shown, count: shares.length },
     ]
-    if (account.lacksPods(resource)) notes.push({ type: 'quota-without-pods' })
+    if (account.lacksPods(workloads, resource)) notes.push({ type: 'quota-without-pods' })
     const { countPath, specPath } = largest.member.podSet.pod.template
     const findings = [finding('release-over-quota', [countPath ?? specPath], notes)]
     const summary: Summary = { workload: largest.workload, verdict: 'waits', doubts: [] }

@@ -1,5 +1,6 @@
 // Whether the quotas have room for a workload's pods, and for the extra pod of its rolling update.
 import { countedBy } from '../../cluster/quotas.js'
+import { set } from '../../kube/edits.js'
 import type { Path } from '../../kube/objects.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import type { Pod } from '../../workload/pod.js'
@@ -8,12 +9,13 @@ import type { Workload } from '../../workload/workload.js'
 import { pathOf } from '../causes.js'
 import { finding, type Finding } from '../finding.js'
 import type { Note } from '../notes.js'
-import { amountFor, isForClaims, roomLeft, type Budgeted, type QuotaAccount } from './account.js'
+import { surgeEdits } from '../surge-edits.js'
+import { amountFor, isForClaims, roomLeft, type QuotaResource, type QuotaAccount } from './account.js'
 import { perReplica, takenByOthers, totalOf, type Need } from './needs.js'
 import { roomNote } from './notes.js'
 import { resizerOf } from './requirements.js'
 
-export interface Applicant {
+export interface WorkloadNeeds {
   workload: Workload
   needs: readonly Need[]
   account: QuotaAccount
@@ -21,15 +23,15 @@ export interface Applicant {
 }
 
 interface Shortage {
-  resource: Budgeted
+  resource: QuotaResource
   needed: number
   others: number
 }
 
 /** `neededOf` is what the workload holds at its peak. `atMost` bounds that without a look at the workload's pods. */
 function shortagesOf(
-  { workload, account, context }: Applicant,
-  atMost: (resource: Budgeted) => number,
+  { workload, account, context }: WorkloadNeeds,
+  atMost: (resource: QuotaResource) => number,
   neededOf = atMost,
 ): Shortage[] {
   return account.resources.flatMap((resource) => {
@@ -52,8 +54,8 @@ function refusalIn(needs: readonly Need[], { resource, others }: Shortage): { po
   return { possible }
 }
 
-function notesOn(shortages: readonly Shortage[], by: 'pods' | 'rollout', pod: Pod, applicant: Applicant): Note[] {
-  const { account, context } = applicant
+function notesOn(shortages: readonly Shortage[], by: 'pods' | 'rollout', pod: Pod, given: WorkloadNeeds): Note[] {
+  const { workload, account, context } = given
   const shown = shortages.slice(0, 3)
   const mutator = resizerOf(pod, context, true)
   const isAboutSize = ({ resource }: Shortage): boolean =>
@@ -62,13 +64,13 @@ function notesOn(shortages: readonly Shortage[], by: 'pods' | 'rollout', pod: Po
     ...shown.map(({ resource, ...amounts }) => roomNote(resource, by, amounts)),
     { type: 'quota-resource', names: [...new Set(shown.map((each) => each.resource.name))], namespace: pod.namespace },
   ]
-  if (shown.some(({ resource }) => account.lacksPods(resource))) notes.push({ type: 'quota-without-pods' })
+  if (shown.some(({ resource }) => account.lacksPods([workload], resource))) notes.push({ type: 'quota-without-pods' })
   if (mutator !== undefined && shortages.every(isAboutSize)) notes.push({ type: 'quota-mutator', name: mutator })
   return notes
 }
 
 /** The field that sets what one replica is charged. */
-function sizePath({ pod }: Need, { name }: Budgeted): Path {
+function sizePath({ pod }: Need, { name }: QuotaResource): Path {
   const amount = pod.requests.get(countedBy(name))
   if (isForClaims(name)) return pod.claims.find(({ perPod }) => perPod)?.path ?? []
   if (amount === undefined || name === 'pods') return pod.template.specPath
@@ -76,21 +78,24 @@ function sizePath({ pod }: Need, { name }: Budgeted): Path {
   return name.startsWith('limits.') && path.at(-2) === 'requests' ? path.slice(0, -2) : path
 }
 
-export function exceededFinding(applicant: Applicant): Finding | undefined {
-  const { workload, needs } = applicant
-  const shortages = shortagesOf(applicant, (resource) => totalOf(needs, resource))
+export function exceededFinding(given: WorkloadNeeds): Finding | undefined {
+  const { workload, needs } = given
+  const shortages = shortagesOf(given, (resource) => totalOf(needs, resource))
     .map((each) => ({ ...each, ...refusalIn(needs, each) }))
     .sort((a, b) => a.possible - b.possible)
   const [worst] = shortages
   if (!worst?.need) return undefined
   const { need, possible, resource } = worst
-  const { countPath } = need.pod.template
+  const { template } = need.pod
+  const countPath = possible > 0 ? template.countPath : undefined
   const notes: Note[] = [
     { type: 'quota-count', wanted: needs.reduce((sum, { count }) => sum + count, 0), possible },
-    ...notesOn(shortages, 'pods', need.pod, applicant),
+    ...notesOn(shortages, 'pods', need.pod, given),
   ]
   if (possible > 0 && workload.definition.runsToCompletion) notes.push({ type: 'queues' })
-  return finding('quota-exceeded', [...(possible > 0 && countPath ? [countPath] : []), sizePath(need, resource)], notes)
+  const edits = countPath && workload.templates.length === 1 ? [set(countPath, possible)] : []
+  const paths = [...(countPath ? [countPath] : []), sizePath(need, resource)]
+  return finding('quota-exceeded', paths, notes, { type: 'edits', template, edits })
 }
 
 /**
@@ -98,27 +103,28 @@ export function exceededFinding(applicant: Applicant): Finding | undefined {
  * room for 3 old pods and 1 new one at its start, and for 1 old and 3 new at its end. Unless it `starts` now, the old
  * pods are taken to be like the new ones.
  */
-export function surgeFinding(applicant: Applicant, starts: boolean): Finding | undefined {
-  const { workload, needs, account } = applicant
+export function surgeFinding(given: WorkloadNeeds, starts: boolean): Finding | undefined {
+  const { workload, needs, account } = given
   const [surge, [first]] = [surgeOf(workload), needs]
   const charge = first?.charges[0]
   if (!surge || !charge || workload.templates.length > 1) return undefined
   const { pod } = first
   const wanted = needs.reduce((sum, { count }) => sum + count, 0)
   const running = starts ? account.podsOf(pod.owner) : 0
-  const atMost = (resource: Budgeted): number => (wanted + 1) * amountFor(resource, charge)
-  const peak = (resource: Budgeted): number => {
+  const atMost = (resource: QuotaResource): number => (wanted + 1) * amountFor(resource, charge)
+  const peak = (resource: QuotaResource): number => {
     const [next, old] = [amountFor(resource, charge), Math.floor(account.heldBy(pod.owner, resource) / running)]
     return Math.max(...[1, Math.min(running, wanted)].map((kept) => kept * old + (wanted + 1 - kept) * next))
   }
-  const shortages = shortagesOf(applicant, atMost, running > 0 ? peak : atMost)
-  if (shortages.length === 0) return running > 0 ? surgeFinding(applicant, false) : undefined
+  const shortages = shortagesOf(given, atMost, running > 0 ? peak : atMost)
+  if (shortages.length === 0) return running > 0 ? surgeFinding(given, false) : undefined
   return finding(
     running > 0 ? 'rollout-over-quota' : 'next-rollout-over-quota',
     [[...surge.path, 'maxUnavailable']],
     [
       { type: 'surge', daemon: pod.targets !== undefined, replicas: wanted },
-      ...notesOn(shortages, 'rollout', pod, applicant),
+      ...notesOn(shortages, 'rollout', pod, given),
     ],
+    { type: 'edits', template: pod.template, edits: surgeEdits(surge), isOwn: true },
   )
 }

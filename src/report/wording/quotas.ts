@@ -26,10 +26,13 @@ const needers = { pods: 'it needs', rollout: 'its rolling update needs', release
 export const clusterQuotaWordings: Wordings<ClusterQuotaNote> = {
   'quota-requires': ({ quota, names }) =>
     `ResourceQuota ${quota} limits ${listed(names)}, so every container must state ${names.length > 1 ? 'them' : 'it'}`,
-  'quota-room': ({ quota, name, hard, others, needed, by }) =>
-    `ResourceQuota ${quota} limits ${name} to ${quantity(name, hard)}` +
-    (others > 0 ? `, of which ${quantity(name, others)} is taken already` : '') +
-    `; ${needers[by]} ${quantity(name, needed)}`,
+  'quota-room': ({ quota, name, hard, others, needed, by }) => ({
+    note:
+      `ResourceQuota ${quota} limits ${name} to ${quantity(name, hard)}` +
+      (others > 0 ? `, of which ${quantity(name, others)} is taken already` : '') +
+      `; ${needers[by]} ${quantity(name, needed)}`,
+    help: `to make room, have ${name} in ResourceQuota ${quota} raised to ${quantity(name, others + needed)}`,
+  }),
   'quota-count': ({ wanted, possible }) =>
     `there is room for ${wanted === 1 ? 'no pod' : `${possible || 'none'} of its ${wanted} pods`}`,
   'quota-shares': ({ name, shares, count }) =>

@@ -71,6 +71,29 @@ describe('what is taken already', () => {
   test('a count without its pods says that it may hold the workload', () =>
     expect(wordsOf(lintOne(web(4), [...nodes, full]))).toContain('any that are replaced here count twice'))
 
+  describe('where a file holds the workloads and not their pods', () => {
+    const stored = (name, replicas) =>
+      workload('Deployment', name, cores(1), { replicas, ...recreate, status: { replicas } })
+    const cluster = [...nodes, full, stored('web', 3), stored('api', 1)]
+
+    test.each([
+      [3, fits],
+      [4, exceeded],
+    ])("a workload's status tells its share: %i replicas", (replicas, outcome) => {
+      const result = lintOne(web(replicas), cluster)
+      expect(outcomeOf(result)).toEqual(outcome)
+      expect(wordsOf(result)).not.toContain('count twice')
+    })
+
+    test('so does that of each workload in a release', () => {
+      const { results, releases } = lint([web(3), workload('Deployment', 'api', cores(1), recreate)], cluster)
+      expect([...results, ...releases].map(outcomeOf)).toEqual([fits, fits, fits])
+    })
+
+    test('it gives back nothing that the pods of others hold', () =>
+      expect(outcomeOf(lintOne(web(3), [...cluster, ...others]))).toEqual(exceeded))
+  })
+
   test('fractions of a byte add up exactly', () => {
     const made = deployment({ requests: { memory: '1.1Gi' } }, { replicas: 2, ...recreate })
     expect(outcomeOf(lintOne(made, [...nodes, quota({ memory: '2.2Gi' })]))).toEqual(fits)
@@ -89,6 +112,21 @@ test('the finding gives the quota, the amounts and the field', () => {
       ],
     },
   ])
+})
+
+test.each([
+  [web(4), 'set spec.replicas: 3 to fit', web(3), '4'],
+  [
+    web(3, 1, {}),
+    'set spec.strategy.rollingUpdate.maxUnavailable: 1 to fit',
+    web(3, 1, { strategy: { rollingUpdate: { maxUnavailable: 1 } } }),
+    '4',
+  ],
+])('each piece of help ends the finding: %#', (made, fix, fixed, raised) => {
+  const on = (each, cpu) => lintOne(each, [...nodes, quota({ cpu })])
+  expect(wordsOf(on(made, '3'))).toContain(fix)
+  expect(wordsOf(on(made, '3'))).toContain(`have cpu in ResourceQuota team raised to ${raised}`)
+  expect([on(fixed, '3'), on(made, raised)].map(outcomeOf)).toEqual([fits, fits])
 })
 
 test('only the claims that a StatefulSet still has to make count', () => {
@@ -180,6 +218,12 @@ describe('at admission', () => {
     expect(await told('always')).toContain('ResourceQuota team limits cpu to 3')
     expect(await told('never')).toContain('kubectl describe resourcequota --namespace default')
     expect(await told('never')).not.toMatch(/team|3/)
+  })
+
+  test('everyone gets the fix for a rolling update', async () => {
+    const { warnings } = await webhookOf(cluster, { details: 'never' }).review(web(3, 1, {}))
+    expect(warnings.join()).toContain('set spec.strategy.rollingUpdate.maxUnavailable: 1')
+    expect(warnings.join()).not.toMatch(/team|worker-/)
   })
 
   test('a bare Pod is left to the API server', async () =>
