@@ -6,7 +6,19 @@ import { resultOf } from '../../src/lint.ts'
 import { toReport } from '../../src/report/report.ts'
 import { Inventory } from '../../src/workload/inventory.ts'
 import { clusterOf, codesOf, wordsOf } from '../support/engine.js'
-import { apart, deployment, mutator, object, resident, workers, workload } from '../support/objects.js'
+import { custom } from '../support/custom-objects.js'
+import {
+  apart,
+  claim,
+  deployment,
+  mounts,
+  mutator,
+  object,
+  resident,
+  storageClass,
+  workers,
+  workload,
+} from '../support/objects.js'
 
 function audit(objects, nodes = workers(2)) {
   const inventory = new Inventory()
@@ -60,6 +72,11 @@ describe('a Pending pod', () => {
     expect(wordsOf(result)).toContain('2 out of luck')
   })
 
+  test('that waits for a provisioner names its claim', () => {
+    const objects = [storageClass('disk'), claim('data', 'disk'), pending('web-1', { owner, ...mounts('data') })]
+    expect(wordsOf(audit([deployment(), ...objects]))).toContain('claim data has no volume yet')
+  })
+
   test('of a custom kind counts too', () => {
     const set = object('apps.kruise.io/v1alpha1', 'CloneSet', 'web', { spec: deployment().spec })
     expect(audit([set, ownedBy(moved, 'CloneSet', 'web', set.apiVersion)])).toMatchObject({
@@ -73,6 +90,7 @@ describe('missing pods', () => {
   const set = (status) => workload('StatefulSet', 'db', {}, { replicas: 2, status: seen(status) })
   const job = (status) => workload('Job', 'job', {}, { status: { startTime: '2027-01-01T00:00:00Z', ...status } })
   const cloneSet = object('apps.kruise.io/v1alpha1', 'CloneSet', 'web', { spec: deployment().spec })
+  const other = resident('zebra', 'worker-1', { owner: 'StatefulSet/zebra' })
   const surging = workload(
     'DaemonSet',
     'agent',
@@ -91,7 +109,14 @@ describe('missing pods', () => {
     ['a paused Deployment', [deployment({}, { paused: true, status: seen() })]],
     [
       'an Event of another namespace',
-      [cloneSet, { ...failed('CloneSet', 'web'), metadata: { name: 'a', namespace: 'b' } }],
+      [workload('StatefulSet', 'db'), { ...failed('StatefulSet', 'db'), metadata: { name: 'a', namespace: 'b' } }],
+    ],
+    ['a Knative Service, which scales to zero', [custom('Service'), other]],
+    ['a ScaledJob between its Jobs', [custom('ScaledJob', {}, 1), other]],
+    ['a paused Rollout', [custom('Rollout', {}, 1, { paused: true }), other]],
+    [
+      'pods that hang on an unknown kind',
+      [cloneSet, ownedBy(resident('x', 'worker-1'), 'Shard', 'web-0', 'example.com/v1')],
     ],
   ])('are not reported for %s', (_, objects) => expect(outcomeOf(audit(objects))).toEqual(['fits']))
 
@@ -103,6 +128,8 @@ describe('missing pods', () => {
       [workload('CronJob', 'report'), ownedBy(job(), 'CronJob', 'report'), failed('Job', 'job')],
       'Job job says: no',
     ],
+    ['an Event, and no status', [workload('StatefulSet', 'db'), failed('StatefulSet', 'db')], 'db says: no'],
+    ['an operator that made nothing', [cloneSet, other], 'kubectl describe cloneset.apps.kruise.io/web'],
     ["an operator's own Event", [cloneSet, failed('CloneSet', 'web')], 'CloneSet web says: no'],
     ['a DaemonSet whose extra pod is refused', [surging, failed('DaemonSet', 'agent')], 'DaemonSet agent says: no'],
   ])('are reported with %s', (_, objects, words) => {

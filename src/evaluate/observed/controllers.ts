@@ -1,13 +1,13 @@
 // What a workload's controllers report about pods that they have not made. This covers every reason that admission can
 // have, such as Pod Security, without a copy of its rules.
-import { derived, type Cluster } from '../../cluster/cluster.js'
-import type { FailureEvent } from '../../cluster/failures.js'
-import { controllerOf, namespaceOf, type Condition, type KubeObject } from '../../kube/objects.js'
-import { ownerKey } from '../../kube/owners.js'
+import type { Cluster } from '../../cluster/cluster.js'
+import { controllerOf, type Condition, type KubeObject } from '../../kube/objects.js'
 import type { StoredWorkload } from '../../workload/inventory.js'
 import { surgeOf } from '../../workload/rollout.js'
 import { toWorkload, type Workload } from '../../workload/workload.js'
 import type { Note } from '../notes.js'
+import { eventOf, timeOf } from './events.js'
+import { operatorNotes } from './operators.js'
 
 interface Controller extends KubeObject {
   status?: { conditions?: Condition[]; startTime?: string; lastScheduleTime?: string } & Partial<
@@ -26,19 +26,6 @@ interface Controller extends KubeObject {
   >
 }
 
-const timeOf = ({ lastTimestamp = '' }: FailureEvent): string => lastTimestamp
-
-/** The latest Event of each object. A Deployment's ReplicaSets are not in a snapshot, so their Events also go by its name. */
-const latestEvents = derived(['Event'], (cluster) => {
-  const latest = new Map<string, FailureEvent>()
-  for (const event of cluster.list('Event').sort((a, b) => timeOf(a).localeCompare(timeOf(b)))) {
-    const [{ kind = '', name = '' }, namespace] = [event.involvedObject ?? {}, namespaceOf(event)]
-    latest.set(ownerKey(kind, namespace, name), event)
-    if (kind === 'ReplicaSet') latest.set(ownerKey('Deployment', namespace, name.replace(/-[^-]*$/, '')), event)
-  }
-  return latest
-})
-
 /** No schema checks the status of an object in a cluster file. */
 export function conditionOf(object: Controller, type: string): Condition | undefined {
   const conditions = object.status?.conditions
@@ -48,9 +35,10 @@ export function conditionOf(object: Controller, type: string): Condition | undef
 }
 
 /** Both are 0 for an object that no controller has looked at, as in a file that was written by hand. */
-function countsOf({ kind, object, templates }: Workload): { made: number; wanted: number } {
+function countsOf({ kind, object, templates }: Workload, wasTried: boolean): { made: number; wanted: number } {
   const { status = {} }: Controller = object
-  if ((kind === 'Job' ? status.startTime : status.observedGeneration) === undefined) return { made: 0, wanted: 0 }
+  const isSeen = wasTried || (kind === 'Job' ? status.startTime : status.observedGeneration) !== undefined
+  if (!isSeen) return { made: 0, wanted: 0 }
   return kind === 'DaemonSet'
     ? {
         made: status.currentNumberScheduled ?? status.desiredNumberScheduled ?? 0,
@@ -73,9 +61,6 @@ function refusalIn(object: KubeObject): Condition | undefined {
   return progress?.reason === 'ReplicaSetCreateError' ? progress : undefined
 }
 
-const eventOf = ({ kind, namespace, name }: Workload, cluster: Cluster): FailureEvent | undefined =>
-  latestEvents(cluster).get(ownerKey(kind, namespace, name))
-
 /** An Event stays for an hour after its cause is gone, so it counts only while the status shows the failure too. */
 function reasonOf(workload: Workload, isShort: boolean, cluster: Cluster): string | undefined {
   const { kind, object } = workload
@@ -90,11 +75,13 @@ function reasonOf(workload: Workload, isShort: boolean, cluster: Cluster): strin
   return isCurrent ? event.message : undefined
 }
 
-function notesOn(workload: Workload, cluster: Cluster): Note[] {
+function notesOn(workload: Workload, hasPods: boolean, cluster: Cluster): Note[] {
   const { kind, namespace, name, object, idle, templates } = workload
   if (idle || object.metadata?.deletionTimestamp) return []
   const { status = {} }: Controller = object
-  const [controller, { made, wanted }] = [`${kind} ${name}`, countsOf(workload)]
+  // A controller may give up on its first pod before it writes any status. A CronJob's status has no counts.
+  const wasTried = !hasPods && kind !== 'CronJob' && eventOf(workload, cluster) !== undefined
+  const [controller, { made, wanted }] = [`${kind} ${name}`, countsOf(workload, wasTried)]
   const waitsForReady = templates[0]?.ordered === true && (status.availableReplicas ?? 0) < made
   const missing: Note[] = made < wanted ? [{ type: 'missing-pods', controller, made, wanted, waitsForReady }] : []
   if (waitsForReady) return missing
@@ -103,18 +90,6 @@ function notesOn(workload: Workload, cluster: Cluster): Note[] {
   // A Job that has run pods also has too few while it waits to try again.
   const isBetweenPods = [status.active, status.failed, status.succeeded].some(Boolean)
   return made >= wanted || isBetweenPods ? [] : [...missing, { type: 'no-reason', kind, name, namespace }]
-}
-
-/** An operator that makes its pods itself has no status that podfit can read, but it may record the same Event. */
-function operatorNotes({ workload, pods, controllers }: StoredWorkload, wanted: number, cluster: Cluster): Note[] {
-  const { kind, name, definition } = workload
-  const { message } = eventOf(workload, cluster) ?? {}
-  if (!definition.custom || controllers || message === undefined || pods.length >= wanted) return []
-  const controller = `${kind} ${name}`
-  return [
-    { type: 'missing-pods', controller, made: pods.length, wanted, waitsForReady: false },
-    { type: 'controller-says', controller, message },
-  ]
 }
 
 export const hasReason = (notes: readonly Note[]): boolean => notes.some(({ type }) => type === 'controller-says')
@@ -127,7 +102,7 @@ export function missingPodNotes(stored: StoredWorkload, wanted: number, cluster:
       ({ kind, object }) =>
         kind !== 'ReplicaSet' || controllerOf(object)?.kind !== 'Deployment' || stored.workload.kind === 'ReplicaSet',
     )
-    .map(({ kind, object }) => notesOn(toWorkload(kind, object, true), cluster))
+    .map(({ kind, object }) => notesOn(toWorkload(kind, object, true), stored.pods.length > 0, cluster))
     .filter((notes) => notes.length > 0)
   return all.find(hasReason) ?? all[0] ?? operatorNotes(stored, wanted, cluster)
 }

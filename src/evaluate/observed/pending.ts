@@ -1,4 +1,5 @@
 // A workload's Pending pods, as they are. Admission may have changed them, or they may be from an earlier template.
+import { classNameOf } from '../../cluster/storage.js'
 import type { PodObject } from '../../kube/objects.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import type { StoredPod, StoredWorkload } from '../../workload/inventory.js'
@@ -21,12 +22,23 @@ function samplesOf(pending: readonly Pending[]): Pending[] {
   return [...new Set([...byRevision.values(), ...pending])].slice(0, mostPods)
 }
 
-function evaluatePending({ object }: Pending, context: EvaluationContext): Evaluation {
+/** While the scheduler waits for a volume to be made, it writes nothing in the pod's status. */
+function unboundClaimNote({ podSets }: Evaluation, { cluster }: EvaluationContext): Note | undefined {
+  for (const { name, claim } of podSets[0]?.pod.claims ?? []) {
+    const className = claim && !claim.spec?.volumeName ? classNameOf(claim, cluster) : ''
+    if (className !== '') return { type: 'unbound-claim', claim: name, className }
+  }
+  return undefined
+}
+
+function evaluateSample({ object }: Pending, context: EvaluationContext): Evaluation {
   // The scheduler has made room for a nominated pod, which would count against the pod itself.
   const evaluation = object.status?.nominatedNodeName ? undefined : evaluateExistingPod(object, context)
   if (evaluation && evaluation.summary.verdict !== 'fits') return evaluation
   const { status, message, reason } = conditionOf(object, 'PodScheduled') ?? {}
-  const note: Note = { type: 'scheduler-says', message: status === 'False' ? (message ?? reason) : undefined }
+  const said = status === 'False' ? (message ?? reason) : undefined
+  const onClaim = evaluation && said === undefined ? unboundClaimNote(evaluation, context) : undefined
+  const note: Note = onClaim ?? { type: 'scheduler-says', message: said }
   const summary: Summary = { workload: toWorkload('Pod', object, true), verdict: 'waits', doubts: [] }
   return { summary, findings: [finding('pod-pending', [], [note])], podSets: [], context }
 }
@@ -37,7 +49,7 @@ export function worstPendingPod(
   context: EvaluationContext,
 ): Evaluation | undefined {
   const pending = pods.filter((pod): pod is Pending => pod.object !== undefined)
-  const all = samplesOf(pending).map((pod) => evaluatePending(pod, context))
+  const all = samplesOf(pending).map((pod) => evaluateSample(pod, context))
   const verdict = worstOf(new Set(all.map(({ summary }) => summary.verdict)))
   const worst = all.find(({ summary }) => summary.verdict === verdict)
   if (!worst) return undefined

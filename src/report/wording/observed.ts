@@ -16,6 +16,10 @@ export const observedWordings: Wordings<ObservedNote> = {
     message === undefined
       ? 'the scheduler has given no reason, so the pod is new or no scheduler has looked at it'
       : `the scheduler says: ${message}`,
+  'unbound-claim': ({ claim, className }) => ({
+    note: `claim ${claim} has no volume yet, and the pod gets its node only once it has one`,
+    help: `check that the provisioner of StorageClass ${className} is running; the claim's Events say what it waits for`,
+  }),
   'missing-pods': ({ controller, made, wanted, waitsForReady }) =>
     `${controller} has ${made} of ${plural(wanted, 'pod')}${waitsForReady ? ', and creates the next only when those are ready' : ''}`,
   'controller-says': ({ controller, message }) => ({
