@@ -140,6 +140,16 @@ describe('a user who may not list nodes', () => {
     expect((await podfit(['why', 'crowded', '--strict'], { env: tenant })).code).toBe(1)
   })
 
+  test('learns that a gate holds their pod', async () =>
+    expect(brief(await podfitJson(['why', 'gated'], { env: tenant }))).toEqual([0, 'Pod unknown not-simulated']))
+
+  test('learns that a rollout is held up', async () => {
+    await plane.create(o.workload('Deployment', 'slow', {}, { progressDeadlineSeconds: 1 }))
+    const report = () => podfitJson(['why', 'deploy/slow'], { env: tenant })
+    await until('the deadline', async () => (await report()).results[0].verdict === 'waits', 30_000, 1000)
+    expect(brief(await report())).toEqual([0, 'Deployment waits rollout-stalled'])
+  })
+
   test('gets a forged Event as plain text, and none about a pod that is gone', async () => {
     const { metadata } = await podOf('large')
     const event = (name, uid, message) =>

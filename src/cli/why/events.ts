@@ -2,8 +2,10 @@
 import { Cluster } from '../../cluster/cluster.js'
 import { codes } from '../../config/codes.js'
 import type { Config } from '../../config/schema.js'
+import { finding } from '../../evaluate/finding.js'
 import type { Note } from '../../evaluate/notes.js'
 import { hasReason, missingPodNotes } from '../../evaluate/observed/controllers.js'
+import { stalledFinding } from '../../evaluate/observed/stalled.js'
 import type { ExplainedFinding, Result } from '../../explain/explain.js'
 import { controllerOf, nameOf, namespaceOf, type KubeObject, type PodObject } from '../../kube/objects.js'
 import { unschedulableCondition } from '../../kube/unschedulable.js'
@@ -13,10 +15,12 @@ import { list } from '../../live/list.js'
 import { collectionIn, podResource } from '../../live/objects.js'
 import { readNamespaceInto } from '../../live/read.js'
 import { actionOf, isFailure } from '../../policy/decide.js'
+import { ignoreReason } from '../../policy/exemptions.js'
 import { readEventMessage } from '../../report/event.js'
 import { plain } from '../../report/plain.js'
 import type { CommandOutput } from '../../report/report.js'
 import type { StoredWorkload } from '../../workload/inventory.js'
+import { whyNotSimulated } from '../../workload/not-simulated.js'
 import { workloadsAmong } from '../../workload/owner-chain.js'
 import { toWorkload } from '../../workload/workload.js'
 import { podNotices, storedOf } from './judge.js'
@@ -66,6 +70,12 @@ function findingsIn(events: readonly PodfitEvent[], pods: readonly PodObject[], 
 function withoutEvent(pods: readonly PodObject[]): ExplainedFinding[] {
   const [pod] = [...pods.filter(unschedulableCondition), ...pods]
   if (!pod) return []
+  const reason = toWorkload('Pod', pod, true).templates.map(whyNotSimulated).find(Boolean)
+  // A scheduling gate or another scheduler is in the user's own pod, and nobody else could say more.
+  if (reason)
+    return [
+      { code: 'not-simulated', severity: 'warning', paths: [], notes: [{ type: 'not-simulated', reason }], fixes: [] },
+    ]
   const notes = [
     `Pod ${nameOf(pod)} has no node, and podfit has recorded no lasting cause for it`,
     ...schedulerNotes([pod]),
@@ -74,16 +84,24 @@ function withoutEvent(pods: readonly PodObject[]): ExplainedFinding[] {
   return [{ code: 'incomplete-view', severity: 'warning', paths: [], notes, fixes: [] }]
 }
 
-/** A controller that cannot create its pods says why in its own status, or in an Event. */
-async function missingPods(api: Api, stored: readonly StoredWorkload[], config: Config): Promise<ExplainedFinding[]> {
-  const [cluster, code] = [new Cluster(config), 'pods-not-created' as const]
-  const severity = config.rules[code] ?? codes[code].severity
-  if (!stored[0] || severity === 'off') return []
-  await readNamespaceInto(api, cluster, ['Event'], stored[0].workload.namespace)
-  const wanted = ({ workload }: StoredWorkload): number => workload.templates.reduce((sum, { count }) => sum + count, 0)
-  return stored
-    .map((each) => missingPodNotes(each, wanted(each), cluster))
-    .flatMap((notes) => (hasReason(notes) ? { code, severity, paths: [], notes, fixes: [] } : []))
+/** A controller says in its own status, or in an Event, that it cannot create its pods or finish a rollout. */
+async function controllerFindings(
+  api: Api,
+  stored: readonly StoredWorkload[],
+  config: Config,
+): Promise<ExplainedFinding[]> {
+  const cluster = new Cluster(config)
+  if (stored[0]) await readNamespaceInto(api, cluster, ['Event'], stored[0].workload.namespace)
+  return stored.flatMap((each) => {
+    const { workload, pods } = each
+    const wanted = workload.templates.reduce((sum, { count }) => sum + count, 0)
+    const notes = missingPodNotes(each, wanted, cluster)
+    const allHaveNodes = pods.every(({ node }) => node !== undefined)
+    const found = hasReason(notes) ? finding('pods-not-created', [], notes) : allHaveNodes && stalledFinding(each)
+    if (!found || ignoreReason(workload, found.code) !== undefined) return []
+    const severity = config.rules[found.code] ?? codes[found.code].severity
+    return severity === 'off' ? [] : { code: found.code, severity, paths: [], notes: found.notes, fixes: [] }
+  })
 }
 
 export async function reportEvents(api: Api, subject: Subject, config: Config, strict = false): Promise<CommandOutput> {
@@ -94,9 +112,9 @@ export async function reportEvents(api: Api, subject: Subject, config: Config, s
   if (own.length === 0 && events.length > 0 && isCorePod(target) && unschedulableCondition(target))
     own = eventsAbout(await siblingsOf(api, target), events)
   const recorded = findingsIn(own, pods, config)
-  const refused = await missingPods(api, stored, config)
-  const findings = [...(recorded.length > 0 ? recorded : withoutEvent(pods)), ...refused]
-  const verdict = recorded.length > 0 ? 'stuck' : pods.length === 0 && refused.length > 0 ? 'waits' : 'unknown'
+  const reported = await controllerFindings(api, stored, config)
+  const findings = [...(recorded.length > 0 ? recorded : withoutEvent(pods)), ...reported]
+  const verdict = recorded.length > 0 ? 'stuck' : pods.length === 0 && reported.length > 0 ? 'waits' : 'unknown'
   const [workload = toWorkload(target.kind ?? '', target, true, { podSets: () => [] })] = workloadsAmong(
     [target],
     config,
@@ -110,6 +128,6 @@ export async function reportEvents(api: Api, subject: Subject, config: Config, s
   const notice =
     pods.length > 0
       ? `you may not list nodes, so this comes from the Events in ${namespaceOf(target)}; anyone who may create Events there can write one`
-      : 'you may not list nodes, so podfit has only looked for pods with no node, and found none'
+      : 'you may not list nodes, so podfit has only read what the controllers report; no pod is waiting for a node'
   return { results: [result], errors: [], notices: [...podNotices(subject), plain(notice)] }
 }
