@@ -1,6 +1,7 @@
 // The one list of what placement needs of each kind. It is an allow-list, so a snapshot holds nothing else.
 import { mountsWithOptions } from '../kube/declared-features.js'
 import { diskWithoutId } from '../kube/disks.js'
+import { inTreeDisks } from '../kube/in-tree-disks.js'
 import { resourceOf, type Kind } from '../kube/kinds.js'
 import type { Condition, KubeObject, Volume } from '../kube/objects.js'
 import { eventMask, failuresMask } from './failures.js'
@@ -87,6 +88,8 @@ const masks: Record<Kind, Mask> = {
       ...fields('capacity nodeAffinity'),
       claimRef: { ...nameFields, uid: true },
       csi: fields('driver'),
+      // Only the type of a disk is kept, without its id or address.
+      ...Object.fromEntries([...inTreeDisks.keys()].map((source) => [source, () => true])),
     },
     status: fields('phase'),
   },

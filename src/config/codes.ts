@@ -70,7 +70,7 @@ export const codes = {
   ),
   'multi-attach': warning(
     'may hang in a rolling update: a new pod on another node cannot attach the disk that an old pod holds',
-    'use the strategy Recreate, or a ReadWriteMany volume',
+    'use a ReadWriteMany volume, or a disk for each replica; for one replica, the strategy Recreate is enough',
   ),
   'node-unavailable': waits('no matching node is available now'),
   'no-room-now': waits('there is no room for it now'),

@@ -63,10 +63,9 @@ const rules: Rule[] = [
 /** A doubt about nodes of a size that nobody meant would only distract from the mistake. */
 function mainFindings(each: PodSetEvaluation, context: EvaluationContext, stored: Workload | undefined): Finding[] {
   const mistakes = missingCpuUnit(each, context, stored)
-  const isOff = context.cluster.config.rules['missing-cpu-unit'] === 'off'
-  if (mistakes.length === 0 || isOff) return outcomeFindings(each)
+  if (mistakes.length === 0) return outcomeFindings(each)
   return each.outcome.basis === 'doubt' || each.outcome.basis === 'possible'
-    ? mistakes
+    ? mistakes.map((mistake) => ({ ...mistake, replaces: outcomeFindings(each) }))
     : [...outcomeFindings(each), ...mistakes]
 }
 

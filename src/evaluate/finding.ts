@@ -33,6 +33,8 @@ export interface Finding {
   noWorse?: boolean
   /** It is about one of the workload's pods, so no edit of its fields applies to the workload. */
   isAboutPod?: boolean
+  /** The findings that this one makes needless. They come back if its code is turned off or ignored. */
+  replaces?: Finding[]
 }
 
 export type Rule = (evaluation: PodSetEvaluation, context: EvaluationContext) => Finding[]

@@ -2,7 +2,7 @@ import type { BestCase } from '../best-case/best-case.js'
 import { isEmpty } from '../cluster/node-set.js'
 import { pathOf } from '../evaluate/causes.js'
 import type { Note } from '../evaluate/notes.js'
-import { set } from '../kube/edits.js'
+import { surgeEdits } from '../evaluate/surge-edits.js'
 import type { Cause } from '../scheduler/check.js'
 import { surgeOf, type Surge } from '../workload/rollout.js'
 import { editedWorkload } from '../workload/workload.js'
@@ -24,9 +24,8 @@ function heldByOldPods(bestCase: BestCase): { cause?: Cause; notes: Note[] } {
   return { cause: limit?.cause, notes: limit ? limitNotes(bestCase, limit) : [] }
 }
 
-export function explainDeadlock(bestCase: BestCase, { path, remedy }: Surge, trial: Trial): Explanation {
-  const { pod } = bestCase
-  const edits = Object.entries(remedy).map(([key, value]) => set([...path, key], value))
+export function explainDeadlock(bestCase: BestCase, surge: Surge, trial: Trial): Explanation {
+  const [{ pod }, { path }, edits] = [bestCase, surge, surgeEdits(surge)]
   const { cause, notes } = heldByOldPods(bestCase)
   const fix = surgeOf(editedWorkload(pod.workload, edits)) ? undefined : completeFix(pod.template, edits, trial)
   const fixes = fix ? [{ ...fix, isOwn: true }] : []

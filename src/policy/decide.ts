@@ -39,6 +39,12 @@ function withSeverity(finding: Finding, { rules }: Policy): Decision['findings']
   return { ...finding, severity: 'warning', notes: [{ type: 'no-worse' }, ...finding.notes] }
 }
 
+function withReplaced(finding: Finding, workload: Workload, { rules }: Policy): Finding[] {
+  const { code, replaces, diagnosis, noWorse } = finding
+  if (!replaces || (rules[code] !== 'off' && ignoreReason(workload, code) === undefined)) return [finding]
+  return [finding, ...replaces.map((each, index) => ({ ...each, noWorse, ...(index === 0 && { diagnosis }) }))]
+}
+
 function withoutIgnored(all: Decision['findings'], workload: Workload): Pick<Decision, 'findings' | 'ignoredFindings'> {
   const [findings, ignoredFindings] = [[] as Decision['findings'], [] as IgnoredFinding[]]
   for (const finding of all) {
@@ -61,7 +67,8 @@ export function actionOf(findings: number, fails: boolean, mode: Mode): Decision
 export function decide(evaluation: Evaluation, policy: Policy): Decision {
   const { workload } = evaluation.summary
   const ignored = ignoreReason(workload)
-  const all = ignored === undefined ? evaluation.findings.flatMap((each) => withSeverity(each, policy)) : []
+  const found = ignored === undefined ? evaluation.findings.flatMap((each) => withReplaced(each, workload, policy)) : []
+  const all = found.flatMap((each) => withSeverity(each, policy))
   const { findings, ignoredFindings } = withoutIgnored(all, workload)
   const fails = findings.some((each) => isFailure(each, policy.strict))
   return { action: actionOf(findings.length, fails, policy.mode), fails, findings, ignored, ignoredFindings }

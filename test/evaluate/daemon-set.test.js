@@ -38,6 +38,9 @@ test('the fix goes into every term', () => {
   )
 })
 
+test('where all nodes are on Fargate, the fix says that no pod is left', () =>
+  expect(wordsOf(lintOne(agent(), fargate))).toContain('it then targets no node that the cluster has now'))
+
 test('a node that is too small is a second finding', () => {
   const { findings } = lintOne(agent({ requests: { cpu: '2' } }), [...mixed, node('small', { cpu: '1' })])
   expect(findings.map(({ notes }) => notes[1])).toEqual([

@@ -34,6 +34,8 @@ export interface Effect {
   pools: string[]
   /** How many pods have no node in the best case, apart from the causes of other findings. */
   unschedulable: number
+  /** It is a DaemonSet that then targets none of the cluster's nodes. */
+  targetsNoNode?: boolean
 }
 
 /** A change to the manifest or to one node. */
@@ -94,7 +96,10 @@ function effectOf({ pod, nodes, fits, unschedulable }: BestCase, { context, stor
   const isIdle = !own?.wanted
   const now = feasibleNodes(isIdle ? somePodsOf(pod, context) : own, currentView(pod, context))
   // A workload with no pods always `fits`, which says nothing about its template.
-  if (isIdle && isEmpty(now)) return { ...effect, verdict: isEmpty(nodes) && pools.length === 0 ? 'stuck' : 'waits' }
+  if (isIdle && isEmpty(now)) {
+    const verdict = isEmpty(nodes) && pools.length === 0 ? 'stuck' : 'waits'
+    return { ...effect, verdict, targetsNoNode: pod.workload.definition.onePodPerNode }
+  }
   return { ...effect, nodes: sampleOf(context.cluster.nodes, now), pools: isEmpty(now) ? pools : [] }
 }
 

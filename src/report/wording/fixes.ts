@@ -27,7 +27,8 @@ function placesText({ nodes, pools }: Effect): string {
 
 /** What is left to do after a fix with which the workload does not fit now. */
 function restText(effect: Effect, details: boolean): string {
-  const { verdict, code, unschedulable } = effect
+  const { verdict, code, unschedulable, targetsNoNode } = effect
+  if (targetsNoNode) return 'it then targets no node that the cluster has now, and makes no pod'
   if (verdict === 'stuck') {
     const left = details && unschedulable > 0 ? `, and leaves ${plural(unschedulable, 'pod')} with no node` : ''
     return `this is one of several changes that are needed${left}`

@@ -75,6 +75,14 @@ test('a workload that is stuck gets one finding, and turning the rule off brings
   expect(codesOf(lintOne(mistake, open, { rules: { [CODE]: 'off' } }))).toEqual(['unseen-nodes'])
 })
 
+test('ignoring the code brings back the doubt too', () => {
+  const ignoring = asking(500, '256Mi', { annotations: { [`podfit.dev/ignore.${CODE}`]: 'it is that large' } })
+  expect(lintOne(ignoring, open)).toMatchObject({
+    findings: [{ code: 'unseen-nodes' }],
+    ignoredFindings: [{ code: CODE }],
+  })
+})
+
 test('an update that drops the unit is denied, and one that makes no pod is not', async () => {
   const { review } = webhookOf([
     ...open,

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
-import { codesOf, lintOne, wordsOf } from '../../support/engine.js'
+import { codesOf, lintOne, webhookOf, wordsOf } from '../../support/engine.js'
 import {
+  apart,
   beside,
   bound,
   claim,
@@ -47,6 +48,16 @@ test.each([
     [wiki(), claim('data', 'gp2')],
     [...two, storageClass('gp2', { provisioner: 'kubernetes.io/aws-ebs' })],
   ],
+  [
+    'a new disk whose driver has no CSIDriver',
+    [wiki(), claim('data', 'block')],
+    [...two, storageClass('block', { provisioner: 'block.csi.example.com' })],
+  ],
+  ...['awsElasticBlockStore', 'gcePersistentDisk', 'azureDisk', 'iscsi'].map((source) => [
+    `a volume that was written by hand with ${source}`,
+    wiki(),
+    [...two, ...bound('data', undefined, { csi: undefined, [source]: { fsType: 'ext4' } })],
+  ]),
   ['two nodes in its zone', wiki(), [...zones('a', 'a', 'b'), driver(), ...bound('data', expression(ZONE, 'In', 'a'))]],
   ['one node, and a pool', wiki(), [...workers(1), nodePool('default'), ...disk]],
   ['affinity to the zone of its own pods', wiki(beside('web', ZONE)), [...zones('a', 'a'), ...disk]],
@@ -94,6 +105,12 @@ test.each([
   ],
   ['a driver that does not attach', wiki(), [...two, driver({ attachRequired: false }), ...bound('data')]],
   ['a driver of which an older snapshot does not say', wiki(), [...two, storage('CSIDriver', {}), ...bound('data')]],
+  [
+    'a new file share whose driver has no CSIDriver',
+    [wiki(), claim('data', 'share')],
+    [...two, storageClass('share', { provisioner: 'efs.csi.aws.com' })],
+  ],
+  ['an NFS volume', wiki(), [...two, ...bound('data', undefined, { csi: undefined, nfs: { path: '/' } })]],
   ['a provisioner that is no CSI driver', wiki(), [...two, ...unmade]],
   [
     'a volume of another type, with the class of a disk',
@@ -126,4 +143,19 @@ test('several replicas are told to stay on one node, which ends the warning', ()
     'add {labelSelector: {matchLabels: {app: web}}, topologyKey: kubernetes.io/hostname} to affinity.podAffinity',
   )
   expect(lintOne(wiki(beside('web'), { replicas: 2 }), [...two, ...disk]).findings).toEqual([])
+})
+
+test.each([apart('web'), { hostPort: 80 }])('replicas that must be apart are not told to share a node: %j', (spec) => {
+  const result = lintOne(wiki(spec, { replicas: 2 }), [...workers(3), ...disk])
+  expect(result.findings).toMatchObject([{ code: 'multi-attach', fixes: [] }])
+  expect(wordsOf(result)).toContain('ReadWriteMany')
+})
+
+test.each([
+  [1, 'type: Recreate'],
+  [2, 'to affinity.podAffinity'],
+])('a user who may not list nodes gets the fix for %i replicas', async (replicas, fix) => {
+  const { warnings } = await webhookOf([...two, ...disk], { details: 'never' }).review(wiki({}, { replicas }))
+  expect(warnings.join()).toContain(fix)
+  expect(warnings.join()).not.toMatch(/worker-|disk\.example/)
 })
