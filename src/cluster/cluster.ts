@@ -11,7 +11,7 @@ import { NodeIndex } from './node-index.js'
 import { nodeInfoOf, type NodeInfo } from './node-info.js'
 import { PendingPods } from './pending-pods.js'
 import { PodIndex } from './pod-index.js'
-import { nodeNameOf, podInfoOf, type PodInfo } from './pod-info.js'
+import { areReplicas, nodeNameOf, podInfoOf, type PodInfo } from './pod-info.js'
 import type { Stored } from './stored.js'
 import { checkStored } from './stored-check.js'
 import { TemplateIndex, templateKinds } from './template-index.js'
@@ -71,6 +71,7 @@ export class Cluster {
 
   /** If set, only these namespaces and the system's own can hold an autoscaler. */
   private autoscalerNamespaces: ReadonlySet<string> | undefined
+  private lastPod: { pod: KubeObject; info: PodInfo } | undefined
   private readonly servedKinds = new Set<Kind>()
   private readonly stores = new Map<Kind, Map<string, Map<string, KubeObject>>>()
   private readonly revisions = new Map<Kind, number>()
@@ -212,7 +213,12 @@ export class Cluster {
   private applyPod(key: string, pod: KubeObject): void {
     const nodeName = nodeNameOf(pod)
     if (nodeName === undefined) this.remove('Pod', key)
-    else this.setPod(key, podInfoOf(pod, this.features), nodeName)
+    else {
+      const info =
+        this.lastPod && areReplicas(pod, this.lastPod.pod) ? this.lastPod.info : podInfoOf(pod, this.features)
+      this.lastPod = { pod, info }
+      this.setPod(key, info, nodeName)
+    }
     this.pendingPods.upsert(key, pod, this.features)
     this.markAutoscaler(key, nodeName !== undefined && isAutoscaler(pod) && namespaceOf(pod))
   }

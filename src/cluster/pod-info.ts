@@ -67,6 +67,20 @@ function daemonSetOf(pod: PodObject): string | undefined {
 export const selectionOf = (nodeSelector: Labels = noLabels, terms: readonly NodeSelectorTerm[] = []): string =>
   JSON.stringify([Object.entries(nodeSelector).sort(), ...terms])
 
+function sharesAllBut(key: string, a: object = {}, b: object = {}): boolean {
+  const [mine, theirs] = [a as Record<string, unknown>, b as Record<string, unknown>]
+  for (const field in mine) if (field !== key && mine[field] !== theirs[field]) return false
+  return a !== b && key in a && key in b && Object.keys(a).length === Object.keys(b).length
+}
+
+/** Whether two pods hold the very same values but for their names and nodes, and so have the same `PodInfo`. */
+export const areReplicas = (a: PodObject, b: PodObject): boolean =>
+  a.status === b.status &&
+  sharesAllBut('name', a.metadata, b.metadata) &&
+  sharesAllBut('nodeName', a.spec, b.spec) &&
+  Boolean(a.spec?.nodeName && b.spec?.nodeName && controllerOf(a)) &&
+  !a.spec?.volumes?.some(({ ephemeral }) => ephemeral)
+
 export function podInfoOf(pod: PodObject, features: Features): PodInfo {
   const spec = pod.spec ?? {}
   const identity = { namespace: namespaceOf(pod), labels: pod.metadata?.labels ?? noLabels }

@@ -20,7 +20,9 @@ import type { AnyWorkloadKind } from '../workload/kinds.js'
 import { cutInText, SnapshotBounds } from './cut-snapshot.js'
 import { documentsOf, type Document, type FileError, type Source } from './documents.js'
 import { readKind } from './manifests.js'
+import { sharingReplicas } from './replicas.js'
 import { causeOf, InputError, limits, readSource } from './sources.js'
+import { parseYaml } from './yaml.js'
 
 export interface Loaded {
   cluster: Cluster
@@ -98,7 +100,7 @@ function addSource(source: Source, loaded: Loaded, inventory?: Inventory): FileE
   const isRead = (object: KubeObject): boolean =>
     (readKind(object) ?? workloadKindOf(object)) !== undefined || isPermanentPods(object)
   const keepsAll = (object: KubeObject): boolean => !inventory && workloadKindOf(object) !== undefined
-  for (const document of documentsOf({ ...source, keepsAll }, isRead, errors)) {
+  for (const document of documentsOf({ ...source, keepsAll, parse: sharingReplicas(parseYaml) }, isRead, errors)) {
     isEmpty = false
     const cut = bounds.see(document)
     if (cut) return errors[0] ?? cut

@@ -16,6 +16,8 @@ export interface Source {
 export interface ManifestSource extends Source {
   /** The objects that keep `env`, `args` and the other lists that placement never reads, to be compared or sent on. */
   keepsAll?: (object: KubeObject) => boolean
+  /** Stands in for `parseYaml`. */
+  parse?: (text: string) => unknown[]
 }
 
 export interface FileError {
@@ -100,10 +102,10 @@ function describeError(error: unknown, { text, line }: Chunk): Omit<FileError, '
 }
 
 /** Returns the chunk's values as the API server would see them. `describeError` explains the errors that it throws. */
-function valuesOf({ text, value }: Chunk): unknown[] {
+function valuesOf({ text, value }: Chunk, parse: (text: string) => unknown[] = parseYaml): unknown[] {
   if (value !== undefined) return [value]
   // A `%YAML` directive comes before the `---` of its document, so it becomes a chunk that holds no value.
-  return text.startsWith('%YAML', skipBlank(text, 0)) ? [] : parseYaml(text)
+  return text.startsWith('%YAML', skipBlank(text, 0)) ? [] : parse(text)
 }
 
 /** A document without aliases has fewer values than characters, so only aliases can exceed this limit. */
@@ -152,14 +154,14 @@ const lacksKind = ({ apiVersion, kind, spec }: KubeObject & { spec?: unknown }):
 
 function documentsIn(
   chunk: Chunk,
-  { name: file, keepsAll }: ManifestSource,
+  { name: file, keepsAll, parse }: ManifestSource,
   wanted: (object: KubeObject) => boolean,
   errors: FileError[],
 ): Document[] {
   const [documents, locate, template] = [[] as Document[], locator(chunk), templateOf(chunk)]
   const mayHoldVariables = chunk.text.includes('${')
   let remaining = maxValues(chunk.text)
-  for (const [root, value] of valuesOf(chunk).entries()) {
+  for (const [root, value] of valuesOf(chunk, parse).entries()) {
     flatten(value, [], (object, path) => {
       if (--remaining < 0) throw new TooLarge('it has too many items')
       if (lacksKind(object))
