@@ -69,16 +69,19 @@ export async function list(
 ): Promise<string> {
   const resource = collection.path.slice(collection.path.lastIndexOf('/') + 1)
   let count = 0
+  async function useItems({ items }: Page, hasMore: boolean): Promise<void> {
+    for (const item of items ?? []) {
+      if (hasMore && count++ % objectsPerTurn === 0) await setImmediate()
+      each(Object.assign(item, { apiVersion: collection.apiVersion }))
+    }
+  }
   try {
     for (let request = requestPage(api, collection, '', call); ;) {
       // The server prepares the next page while it sends this one, and while podfit works through it.
       const token = await request.token
       const next = token ? requestPage(api, collection, token, call) : undefined
       const page = await request.page
-      for (const item of page.items ?? []) {
-        if (next && count++ % objectsPerTurn === 0) await setImmediate()
-        each(Object.assign(item, { apiVersion: collection.apiVersion }))
-      }
+      await useItems(page, next !== undefined)
       if (!next) return page.metadata.resourceVersion
       api.progress?.advance(resource, count)
       request = next
