@@ -66,6 +66,7 @@ test.each([
     'linux',
   ],
   ['a policy adds only a toleration', deployment(), [...mixed, policy({ tolerations: [{ key: 'spot' }] })], 'linux'],
+  ['nothing shows what an unfamiliar webhook does', deployment(), [...mixed, unfamiliar], 'linux'],
   [
     'an unfamiliar webhook left another pod alone',
     deployment(),
@@ -122,7 +123,16 @@ test.each([
   ],
   ['a policy adds the selector', deployment(), [...mixed, policy({ nodeSelector: { [`+(${OS})`]: 'linux' } })]],
   ['a policy selects by another label', deployment(), [...mixed, policy({ nodeSelector: { team: 'a' } })]],
-  ['an unfamiliar webhook may add it', deployment(), [...mixed, unfamiliar]],
+  [
+    'an unfamiliar webhook added it to another pod',
+    deployment(),
+    [
+      ...mixed,
+      unfamiliar,
+      workload('ReplicaSet', 'api-old', {}, { replicas: 1 }),
+      resident('api-1', 'lin', { owner: 'Deployment/api', ...selecting('linux') }),
+    ],
+  ],
   [
     'its running pods got one from somewhere',
     deployment(),

@@ -1,4 +1,6 @@
 // The other doubts ask how admission can give a pod more nodes. This asks whether it can take some away.
+import type { Cluster } from '../../../cluster/cluster.js'
+import type { ExistingPods } from '../../../cluster/pod-info.js'
 import { toSegments } from '../../../cluster/policies/fields.js'
 import { ownPods, type EvaluationContext } from '../../../scheduler/view.js'
 import { writtenTemplate, type Pod } from '../../../workload/pod.js'
@@ -21,11 +23,14 @@ const selectingFields = [
 /** A few of a namespace's pods are enough to show what a webhook does there. */
 const mostPods = 256
 
-/** Whether a pod runs in the namespace that admission left without a selector for this label. */
-function runsWithout(key: string, namespace: string, { cluster }: EvaluationContext): boolean {
+const gotSelector = (key: string, pods: ExistingPods, cluster: Cluster): boolean =>
+  pods.selection.includes(key) && cluster.templates.of(pods)?.includes(key) === false
+
+/** Whether admission gave a pod of the namespace a selector for this label. */
+function anyGotSelector(key: string, namespace: string, cluster: Cluster): boolean {
   let left = mostPods
-  for (const { selection, daemonSet } of cluster.pods.byNamespace.get(namespace)) {
-    if (daemonSet === undefined && !selection.includes(key)) return true
+  for (const pods of cluster.pods.byNamespace.get(namespace)) {
+    if (gotSelector(key, pods, cluster)) return true
     if (--left === 0) break
   }
   return false
@@ -36,12 +41,10 @@ export function maySelectNodesBy(key: string, pod: Pod, context: EvaluationConte
   if (isMutated(pod.workload) || writtenTemplate(pod.template)) return false
   const { cluster } = context
   if (mutatorsOf(pod, context).some((mutator) => selectingFields.some((field) => touches(mutator, field)))) return true
-  const wasAdded = ownPods(pod, cluster).some(
-    (pods) => pods.selection.includes(key) && cluster.templates.of(pods)?.includes(key) === false,
-  )
+  if (ownPods(pod, cluster).some((pods) => gotSelector(key, pods, cluster))) return true
   const reach = new Reach(pod, context, {})
   const isUnfamiliar =
     cluster.incompleteKinds.has('MutatingWebhookConfiguration') ||
     reachingWebhooks(reach).some((each) => !each.isHarmless && isOpenTo(each, reach))
-  return wasAdded || (isUnfamiliar && !runsWithout(key, pod.namespace, context))
+  return isUnfamiliar && anyGotSelector(key, pod.namespace, cluster)
 }
