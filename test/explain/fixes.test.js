@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { applyEdits } from '../../src/kube/edits.ts'
-import { codesOf, lintOne, webhookOf } from '../support/engine.js'
+import { codesOf, header, lintOne, webhookOf } from '../support/engine.js'
 import { apart, deployment, node, nodePool, resident, workers } from '../support/objects.js'
 import { mistaken } from './mistakes.js'
 
@@ -116,6 +116,13 @@ test('a fix that needs a new node says so', () => {
   const cluster = [...workers(1), nodePool('spot', { labels: { tier: 'spot' } })]
   expect(helpFor({ nodeSelector: { tier: 'spto' } }, cluster)[0]).toBe(
     'set nodeSelector.tier: spot; it then waits for a new node of NodePool spot',
+  )
+})
+
+test('a fix promises no room where the pods could not be read', () => {
+  const cluster = [header({ forbidden: ['Pod'] }), ...workers(1, { labels: { disk: 'ssd' } })]
+  expect(helpFor({ nodeSelector: { disk: 'sdd' } }, cluster)[0]).toBe(
+    'set nodeSelector.disk: ssd; it then needs room on worker-1, which was not checked',
   )
 })
 

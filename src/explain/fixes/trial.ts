@@ -1,6 +1,6 @@
 // A fix is tried on a copy of the manifest, and promises only what the evaluation of that copy gives.
 import { bestCaseOf, type BestCase } from '../../best-case/best-case.js'
-import { isEmpty } from '../../cluster/node-set.js'
+import { isEmpty, type NodeSet } from '../../cluster/node-set.js'
 import type { Code } from '../../config/codes.js'
 import { evaluateCreate, type Evaluation } from '../../evaluate/evaluation.js'
 import { sampleNames, sampleOf, type Sample } from '../../evaluate/notes.js'
@@ -36,6 +36,8 @@ export interface Effect {
   unschedulable: number
   /** It is a DaemonSet that then targets none of the cluster's nodes. */
   targetsNoNode?: boolean
+  /** The pods on the nodes were not read, so it may have to wait for room. */
+  isRoomUnknown?: boolean
 }
 
 /** A change to the manifest or to one node. */
@@ -90,17 +92,22 @@ function effectOf({ pod, nodes, fits, unschedulable }: BestCase, { context, stor
     ? evaluateUpdate(stored, pod.workload, context)
     : evaluateCreate(pod.workload, context)
   const pools = [...new Set(fits.map(({ pool }) => pool.title))]
-  const effect = { verdict: summary.verdict, nodes: sampleOf(context.cluster.nodes, nodes), pools, unschedulable }
-  if (effect.verdict !== 'fits') return { ...effect, code: findings[0]?.code }
+  const effect = (verdict: Verdict, among: NodeSet): Effect => ({
+    verdict,
+    code: verdict === 'fits' ? undefined : findings[0]?.code,
+    nodes: sampleOf(context.cluster.nodes, among),
+    pools: verdict === 'fits' && !isEmpty(among) ? [] : pools,
+    unschedulable,
+    isRoomUnknown: context.cluster.incompleteKinds.has('Pod'),
+  })
+  if (summary.verdict !== 'fits') return effect(summary.verdict, nodes)
   const own = podSets.find((each) => each.pod.template === pod.template)?.podSet
   const isIdle = !own?.wanted
   const now = feasibleNodes(isIdle ? somePodsOf(pod, context) : own, currentView(pod, context))
   // A workload with no pods always `fits`, which says nothing about its template.
-  if (isIdle && isEmpty(now)) {
-    const verdict = isEmpty(nodes) && pools.length === 0 ? 'stuck' : 'waits'
-    return { ...effect, verdict, targetsNoNode: pod.workload.definition.onePodPerNode }
-  }
-  return { ...effect, nodes: sampleOf(context.cluster.nodes, now), pools: isEmpty(now) ? pools : [] }
+  if (!isIdle || !isEmpty(now)) return effect('fits', now)
+  const verdict = isEmpty(nodes) && pools.length === 0 ? 'stuck' : 'waits'
+  return { ...effect(verdict, nodes), code: undefined, targetsNoNode: pod.workload.definition.onePodPerNode }
 }
 
 /** `tried` is what `tryEdits` gave for these edits. */

@@ -29,6 +29,8 @@ function placesText({ nodes, pools }: Effect): string {
 function restText(effect: Effect, details: boolean): string {
   const { verdict, code, unschedulable, targetsNoNode } = effect
   if (targetsNoNode) return 'it then targets no node that the cluster has now, and makes no pod'
+  if (verdict === 'fits')
+    return `it then needs room${details && placesText(effect) ? ` on ${placesText(effect)}` : ''}, which was not checked`
   if (verdict === 'stuck') {
     const left = details && unschedulable > 0 ? `, and leaves ${plural(unschedulable, 'pod')} with no node` : ''
     return `this is one of several changes that are needed${left}`
@@ -42,7 +44,7 @@ function restText(effect: Effect, details: boolean): string {
 
 /** Only a fix with which the workload fits now says "to fit". Without `details` it names no node or pool. */
 export function fixText({ edits, nodeChange, specPath, effect }: Fix, details: boolean): string {
-  const fits = effect.verdict === 'fits'
+  const fits = effect.verdict === 'fits' && !effect.isRoomUnknown
   if (nodeChange) {
     const [{ node, verb }, command] = [nodeChange, commandOf(nodeChange)]
     if (fits) return `to fit ${node}, ${verb === 'label' ? 'label it' : 'remove its taint'}: ${command}`
