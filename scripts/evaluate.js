@@ -5,15 +5,7 @@ import { build } from 'esbuild'
 export const manifest = JSON.parse(readFileSync('package.json', 'utf8'))
 
 // These packages are loaded from node_modules, and only by the commands that need them. All others go in the bundle.
-const external = [
-  '@peculiar/x509',
-  'ajv',
-  'fastify',
-  'pino',
-  'prom-client',
-  'reflect-metadata',
-  '*-proxy-agent',
-]
+const external = ['@peculiar/x509', 'ajv', 'fastify', 'pino', 'prom-client', 'reflect-metadata', '*-proxy-agent']
 
 export const bundling = {
   bundle: true,

@@ -82,7 +82,8 @@ export function printer(values: PrintValues): (found: CommandOutput & LintInputs
       baseline === undefined
         ? { found: all }
         : await (await import('./baseline.js')).applyBaseline(all, baseline, values)
-    await deliver({ ...toReport(found), ...more }, destinations, strict)
+    const isJson = destinations.some(({ format }) => format === 'json')
+    await deliver({ ...toReport(found, isJson), ...more }, destinations, strict)
     return exitCodeOf(decisionsIn(found), found.errors.length > 0)
   }
 }

@@ -117,13 +117,13 @@ const whatifOf = ({ before, effect, evicted, blocked, replacements }: Impact): R
   rehoused: replacements && { placed: replacements.placed, nodes: replacements.nodes },
 })
 
-function reportResult(result: LocatedResult): ReportedResult {
+function reportResult(result: LocatedResult, withMessage: boolean): ReportedResult {
   const { summary, nodes, ignored, ignoredFindings, document, target, release } = result
   const { workload, verdict, diagnosis, replicas, pods, impact } = summary
   // Finding the source of a rendered object means reading more files, which is worth it only for a finding.
   const isTraced = document && (!document.isRendered || result.findings.length > 0)
   const place: Place | undefined = isTraced ? placeOf(document, []) : document
-  const message = diagnosis && schedulerMessage(diagnosis)
+  const message = withMessage ? diagnosis && schedulerMessage(diagnosis) : undefined
   const findings = result.findings.map((finding): ReportedFinding => {
     const paths = finding.paths.length > 0 ? finding.paths.slice(0, 4) : [[]]
     const places = document ? paths.map((path) => placeOf(document, path)) : []
@@ -164,7 +164,7 @@ function reportResult(result: LocatedResult): ReportedResult {
 
 function reportRelease({ results, ...release }: NonNullable<CommandOutput['releases']>[number]): ReportedRelease {
   const findings = results.flatMap((result) => {
-    const { kind, namespace, name, file, template, findings: own } = reportResult(result)
+    const { kind, namespace, name, file, template, findings: own } = reportResult(result, false)
     const workloads = result.workloads.map((each) => ({ kind: each.kind, namespace: each.namespace, name: each.name }))
     return own.map((finding) => ({ file, ...finding, kind, namespace, name, template, workloads }))
   })
@@ -181,7 +181,8 @@ export const releaseFindings = ({ releases = [] }: Report): ReportedResult[] =>
     findings.map((finding) => ({ ...finding, target, release: name, verdict, findings: [finding] })),
   )
 
-export function toReport(output: CommandOutput): Report {
+/** A result's `message` names every distinct taint of the cluster, so only an output that prints it should ask for it. */
+export function toReport(output: CommandOutput, withMessages = true): Report {
   const { results, releases, skipped, errors, notices, doubts = [], wouldDeny } = output
   const summary = { fits: 0, waits: 0, stuck: 0, unknown: 0 }
   for (const result of results) summary[result.summary.verdict]++
@@ -191,7 +192,7 @@ export function toReport(output: CommandOutput): Report {
   ]
   const distinct = new Map(all.map((doubt) => [`${doubt.kind.source} ${doubt.name}`, doubt]))
   return {
-    results: results.map(reportResult),
+    results: results.map((each) => reportResult(each, withMessages)),
     ...(releases && { releases: releases.map(reportRelease) }),
     ...(skipped && { skipped }),
     errors: errors.map((error) => ({ ...error, message: plain(error.message) })),

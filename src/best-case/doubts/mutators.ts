@@ -35,7 +35,9 @@ export function mutatorsOf(
   known: Required<Fields> = { writes: [], adds: [] },
 ): Mutator[] {
   const reach = new Reach(pod, context, known)
-  const mutators = sources.flatMap((source) => source(reach))
+  const mutators: Mutator[] = []
+  for (const source of sources) for (const mutator of source(reach)) mutators.push(mutator)
+  if (mutators.length === 0) return mutators
   for (const mutator of mutators) context.budget(weightOf(mutator))
   const { writes, adds } = union([known, ...mutators])
   const metadata = { writes: writes.filter(inMetadata), adds: adds.filter(inMetadata) }

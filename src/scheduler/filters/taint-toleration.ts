@@ -46,9 +46,9 @@ export const taintToleration: Filter = (pod, view) => {
       narrow: (among) => without(among, barred),
       *reasons(failed) {
         for (const { taints, members } of view.cluster.nodes.taintGroups.values()) {
-          const first = members.intersects(failed) && taints.find((taint) => keepsOut(taint, pod, view.ignoresTaint))
-          if (first)
-            yield [`node(s) had untolerated taint {${first.key}: ${first.value ?? ''}}`, members.countIn(failed)]
+          const count = members.countIn(failed)
+          const first = count > 0 && taints.find((taint) => keepsOut(taint, pod, view.ignoresTaint))
+          if (first) yield [`node(s) had untolerated taint {${first.key}: ${first.value ?? ''}}`, count]
         }
       },
       onPool: (pool) => (pool.taints.some((taint) => keepsOut(taint, pod, view.ignoresTaint)) ? 0 : Infinity),

@@ -19,7 +19,7 @@ const unlisted = mutatorKind(
 export function mutatorsFromFiles(reach: Reach): Mutator[] {
   const { pod, context } = reach
   const { cluster, budget } = context
-  if (!cluster.features.admissionFromFiles || !reach.matches({})) return []
+  if (!cluster.features.admissionFromFiles || !reach.canChange) return []
   // A mutator that the API lists may be what changed the other pods, and it has a doubt of its own where it applies.
   if (hasPlacementWebhook(cluster) || cluster.list('MutatingAdmissionPolicyBinding').length > 0) return []
   const tolerations = cluster.pods

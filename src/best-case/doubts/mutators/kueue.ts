@@ -32,7 +32,8 @@ export function kueueMutators(reach: Reach): Mutator[] {
   const { pod, context } = reach
   const { cluster, budget } = context
   const { reaches, rulesOut } = engineWebhooks('kueue', reach)
-  if (rulesOut || !reach.matches({})) return []
+  if (rulesOut || !reach.canChange) return []
+  if (!reaches && cluster.list('LocalQueue', pod.namespace).length === 0) return []
   const mayBeLabelled = reach.maySet('labels', QUEUE)
   const queues = cluster
     .list('LocalQueue', pod.namespace)

@@ -76,7 +76,7 @@ function enginePolicies(reach: Reach): Mutator[] {
     const applies = (rule: PolicyRule): boolean =>
       (!isOff || rule.actsLater === true) && reach.matches(rule, rule.actsLater)
     const mayBeInstalled =
-      reaches || (why !== neverRead && cluster.incompleteKinds.has('MutatingWebhookConfiguration') && reach.matches({}))
+      reaches || (why !== neverRead && cluster.incompleteKinds.has('MutatingWebhookConfiguration') && reach.canChange)
     const rulesOf = ({ rules = [] }: Policy): PolicyRule[] => [
       ...rules.filter(applies),
       ...claimRules(isOff ? [] : rules, reach),

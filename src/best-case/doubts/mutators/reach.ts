@@ -9,6 +9,7 @@ import { hasWildcard, matchesWildcard } from '../../../kube/wildcard.js'
 import type { EvaluationContext } from '../../../scheduler/view.js'
 import type { Pod } from '../../../workload/pod.js'
 import { perPodKeys } from '../../../workload/pod-labels.js'
+import { isMutated } from '../../../workload/workload.js'
 import { touches, weightOf } from './touches.js'
 
 /** An object that passes admission on the way from the manifest to the pod. */
@@ -55,30 +56,41 @@ function hasName({ name, isGenerated }: Subject, pattern: string): boolean | und
 }
 
 export class Reach {
-  private subjects: Subject[]
-  private readonly namespaceLabels: Labels
+  // Many clusters have no mutator to ask about, so these are worked out when one does.
+  private chosenSubjects: Subject[] | undefined
+  private knownNamespaceLabels: Labels | undefined
 
   /** `metadata` holds the labels and annotations that other mutators may set first. */
   constructor(
     readonly pod: Pod,
     readonly context: EvaluationContext,
     private readonly metadata: Fields,
-  ) {
-    this.subjects = subjectsOf(pod)
-    this.namespaceLabels = context.cluster.namespaceLabels(pod.namespace)
+  ) {}
+
+  private get subjects(): Subject[] {
+    return (this.chosenSubjects ??= subjectsOf(this.pod))
+  }
+
+  private get namespaceLabels(): Labels {
+    return (this.knownNamespaceLabels ??= this.context.cluster.namespaceLabels(this.pod.namespace))
+  }
+
+  /** Whether any of the objects has yet to pass admission. */
+  get canChange(): boolean {
+    return this.chosenSubjects?.some(({ admitted }) => !admitted) ?? !isMutated(this.pod.workload)
   }
 
   /** The same, for the objects that the pod is made from, without the pod. */
   abovePod(): Reach {
     const above = new Reach(this.pod, this.context, this.metadata)
-    above.subjects = this.subjects.slice(0, -1)
+    above.chosenSubjects = this.subjects.slice(0, -1)
     return above
   }
 
   /** The same, for the workload's own object. */
   workloadOnly(): Reach {
     const own = new Reach(this.pod, this.context, this.metadata)
-    own.subjects = this.subjects.slice(0, 1)
+    own.chosenSubjects = this.subjects.slice(0, 1)
     return own
   }
 

@@ -54,7 +54,7 @@ export function verticalAutoscalers(reach: Reach): Mutator[] {
   const { pod, context } = reach
   const { cluster, budget } = context
   const hasController = !pod.workload.definition.isPod || controllerOf(pod.workload.object) !== undefined
-  if (!hasController || !reach.matches({})) return []
+  if (!hasController || !reach.canChange) return []
   return kinds.flatMap(([kind, engine]): Mutator[] => {
     const { reaches, rulesOut } = engineWebhooks(engine, reach)
     if (rulesOut) return []

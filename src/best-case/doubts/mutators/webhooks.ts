@@ -49,9 +49,12 @@ export interface EngineWebhooks {
   dryRunShows: boolean
 }
 
+const notInstalled: EngineWebhooks = { reaches: false, rulesOut: false, dryRunShows: true }
+
 /** Rules do not rule a pod out, since Kyverno rewrites them for each new policy. */
 export function engineWebhooks(engine: Engine, reach: Reach): EngineWebhooks {
   const all = webhooksOf(reach.context.cluster).filter(({ known }) => known?.engine === engine)
+  if (all.length === 0) return notInstalled
   const active = all.filter(({ isHarmless }) => !isHarmless)
   const reaches = active.some(({ scope }) => reach.matches({ all: [scope] }))
   const mayReach =
@@ -108,7 +111,8 @@ export function webhookMutators(reach: Reach): Mutator[] {
   const { pod, context } = reach
   const reaching = reachingWebhooks(reach).filter(({ isHarmless }) => !isHarmless)
   const open = reaching.filter((webhook) => isOpenTo(webhook, reach))
-  const unread = reach.matches({}) ? whyUnread('MutatingWebhookConfiguration', context.cluster, false) : undefined
+  const unread = reach.canChange ? whyUnread('MutatingWebhookConfiguration', context.cluster, false) : undefined
+  if (reaching.length === 0 && !unread) return []
   const seen = open.length > 0 || unread ? seenInNamespace(pod.namespace, context) : undefined
   const fields = union([addsTolerations, seen ?? {}])
   return [
