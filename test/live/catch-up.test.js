@@ -63,6 +63,7 @@ test('a kind that has outgrown the store is not listed to its end', async () => 
   server.requests.length = 0
   await confirm()
   const lists = server.requests.filter(({ path, query }) => path === NODES && query.limit)
-  expect(lists.findIndex(({ query }) => query.fieldSelector === 'metadata.name=-')).toBe(3)
+  // Of its five pages, three are read and one more is asked for ahead.
+  expect(lists.findIndex(({ query }) => query.fieldSelector === 'metadata.name=-')).toBe(4)
   expect(cluster.nodes.size).toBe(2202)
 })
