@@ -5,7 +5,7 @@ import { isTolerated } from '../../../kube/taints.js'
 import { ADD_TOLERATION } from '../../doubt.js'
 import { mutatorKind, tenants, type Mutator } from './mutator.js'
 import type { Reach } from './reach.js'
-import { changesIn } from './running-pods.js'
+import { changesInNamespace } from './running-pods.js'
 import { hasPlacementWebhook } from './webhooks.js'
 
 const unlisted = mutatorKind(
@@ -22,10 +22,9 @@ export function mutatorsFromFiles(reach: Reach): Mutator[] {
   if (!cluster.features.admissionFromFiles || !reach.canChange) return []
   // A mutator that the API lists may be what changed the other pods, and it has a doubt of its own where it applies.
   if (hasPlacementWebhook(cluster) || cluster.list('MutatingAdmissionPolicyBinding').length > 0) return []
-  const tolerations = cluster.pods
-    .inNamespace(pod.namespace)
-    .filter(({ owners }) => !owners.includes(pod.owner))
-    .flatMap((pods) => (budget(), changesIn(pods, cluster)?.tolerations ?? []))
+  const tolerations = changesInNamespace(pod.namespace, context)
+    .tolerations.filter(({ pods }) => pods.some(({ owners }) => !owners.includes(pod.owner)))
+    .flatMap(({ added }) => added)
   const tolerates: Mutator['tolerates'] = (taint) => (budget(tolerations.length >> 6), isTolerated(tolerations, taint))
   return tolerations.length > 0 ? [{ kind: unlisted, name: 'unlisted', dryRunShows: true, tolerates }] : []
 }

@@ -6,6 +6,7 @@ import { anything, type Fields } from '../../../cluster/policies/fields.js'
 import { templateText } from '../../../cluster/spec-text.js'
 import { holderOf, templateKinds } from '../../../cluster/template-index.js'
 import type { Kind } from '../../../kube/kinds.js'
+import type { Toleration } from '../../../kube/objects.js'
 import { isTolerated } from '../../../kube/taints.js'
 import { ownPods, type EvaluationContext } from '../../../scheduler/view.js'
 import { rolloutState } from '../../../workload/rollout.js'
@@ -48,35 +49,50 @@ function generalized(pointer: string): readonly string[] {
   return [pointer.startsWith('/spec/volumes/') ? '/spec/volumes' : pointer]
 }
 
-const seenByNamespace = new WeakMap<
-  Cluster,
-  { revision: number; index: PodIndex; found: Map<string, [Fields | undefined, steps: number]> }
->()
+interface NamespaceChanges {
+  /** Beyond adding tolerations, what the pods show that a mutator does. Undefined for nothing. */
+  fields: Fields | undefined
+  /** Each distinct list of added tolerations, with the pods that got it. */
+  tolerations: { added: readonly Toleration[]; pods: ExistingPods[] }[]
+  steps: number
+}
 
-/** Beyond adding tolerations, what the pods of the namespace show that a mutator does. Undefined for nothing. */
-export function seenInNamespace(namespace: string, { cluster, budget }: EvaluationContext): Fields | undefined {
-  const revision = cluster.pods.revision + cluster.templates.revision + cluster.revision(defaultingKinds)
-  let entry = seenByNamespace.get(cluster)
-  // An overlay gets an index of its own, with another count, when it first changes a pod.
-  if (entry?.revision !== revision || entry.index !== cluster.pods)
-    seenByNamespace.set(cluster, (entry = { revision, index: cluster.pods, found: new Map() }))
-  const known = entry.found.get(namespace)
-  if (known) {
-    // It costs the same steps each time, so that an earlier review cannot change this one's answer.
-    budget(known[1])
-    return known[0]
-  }
+function compareAll(namespace: string, { cluster, budget }: EvaluationContext): NamespaceChanges {
   const seen = new Set(cluster.mutatedFields.get(namespace))
+  const tolerations = new Map<string, NamespaceChanges['tolerations'][number]>()
   let steps = 0
   for (const pods of cluster.pods.byNamespace.get(namespace)) {
     budget(stepsFor(pods))
     steps += stepsFor(pods)
-    for (const pointer of changesIn(pods, cluster)?.writes ?? []) seen.add(pointer)
+    const { writes = [], tolerations: added = [] } = changesIn(pods, cluster) ?? {}
+    for (const pointer of writes) seen.add(pointer)
+    const key = added.length > 0 ? JSON.stringify(added) : undefined
+    if (key && !tolerations.get(key)?.pods.push(pods)) tolerations.set(key, { added, pods: [pods] })
   }
   const fields = seen.size > 0 ? { writes: [...new Set([...seen].flatMap(generalized))].sort() } : undefined
-  if (steps > 0) entry.found.set(namespace, [fields, steps])
-  return fields
+  return { fields, tolerations: [...tolerations.values()], steps }
 }
+
+const byNamespace = new WeakMap<Cluster, { revision: number; index: PodIndex; found: Map<string, NamespaceChanges> }>()
+
+/** How the pods of a namespace differ from their templates. */
+export function changesInNamespace(namespace: string, context: EvaluationContext): NamespaceChanges {
+  const { cluster, budget } = context
+  const revision = cluster.pods.revision + cluster.templates.revision + cluster.revision(defaultingKinds)
+  let entry = byNamespace.get(cluster)
+  // An overlay gets an index of its own, with another count, when it first changes a pod.
+  if (entry?.revision !== revision || entry.index !== cluster.pods)
+    byNamespace.set(cluster, (entry = { revision, index: cluster.pods, found: new Map() }))
+  const known = entry.found.get(namespace)
+  // It costs the same steps each time, so that an earlier review cannot change this one's answer.
+  if (known) budget(known.steps)
+  const changes = known ?? compareAll(namespace, context)
+  if (changes.steps > 0) entry.found.set(namespace, changes)
+  return changes
+}
+
+export const seenInNamespace = (namespace: string, context: EvaluationContext): Fields | undefined =>
+  changesInNamespace(namespace, context).fields
 
 /** The kinds that podfit cannot read, and that could show what an unfamiliar webhook does in this namespace. */
 export function unreadEvidence(
