@@ -36,7 +36,8 @@ class Placer {
   private readonly metered: Check[] = []
   private readonly closed: NodeSet[] = []
   private open: number[]
-  private firstWord = 0
+  private firstWord: number
+  private hasWrapped: boolean
   private misses = 0
   private room = 0
   private tightest: Check | undefined
@@ -52,6 +53,8 @@ class Placer {
       if (check.blocked) this.closed.push(check.blocked)
       if (!check.room && !check.blocked) open = check.narrow(open)
     }
+    this.firstWord = view.firstWord ?? 0
+    this.hasWrapped = this.firstWord === 0
     this.allowed = open
     this.open = open.slice()
   }
@@ -78,10 +81,14 @@ class Placer {
       this.view.budget(stepsPerNode(this.checks))
       while (this.open[this.firstWord] === 0) this.firstWord++
       const slot = firstOpen(this.open, this.closed, this.firstWord)
+      if (slot < 0 && !this.hasWrapped) {
+        ;[this.firstWord, this.hasWrapped] = [0, true]
+        continue
+      }
       if (slot < 0 || this.measure(slot) >= 1) return slot
       put(this.open, slot, false)
-      // On a crowded cluster, filtering all nodes at once is quicker than trying each full node.
-      if (this.tightest && !this.bySlot.has(slot) && ++this.misses % 8 === 0)
+      // On a crowded cluster, filtering all nodes at once is quicker than trying each full node. Claims have no such index.
+      if (this.tightest && !('use' in this.tightest.cause) && !this.bySlot.has(slot) && ++this.misses % 8 === 0)
         this.open = this.tightest.narrow(this.open).slice()
     }
   }

@@ -56,6 +56,8 @@ export interface View extends EvaluationContext {
   attachments: (nodeName: string) => Iterable<{ driver?: string; id: string }>
   /** The volumes that earlier replicas were given, and for which claim. */
   takenVolumes: Map<string, string>
+  /** Placement tries the nodes from this word of the bitset on, and the earlier ones last. */
+  firstWord?: number
 }
 
 /** Free resources after the `gone` pods have left and the `added` ones have arrived. */

@@ -89,11 +89,16 @@ class Attempt {
     const context = { ...member.context, cluster: this.cluster }
     const podSet =
       this.keepsSlots || !pod.targets ? member.podSet : podSetOf(podOf(pod.template, this.cluster), context)
-    const { placed, bySlot } = place(podSet, { ...currentView(pod, context, true), ...this.shared })
+    const { placed, bySlot } = place(podSet, {
+      ...currentView(pod, context, true),
+      ...this.shared,
+      firstWord: this.word,
+    })
     this.budget(10)
     if (placed < podSet.wanted) return false
     const info = this.indexed.has(member) ? placedInfoOf(pod) : undefined
     for (const [slot, count] of bySlot) {
+      this.word = slot >>> 5
       for (const [name, amount] of pod.requests) this.shared.free(name).add(slot, -amount * count)
       for (let replica = 0; info && replica < count; replica++) {
         this.budget()
