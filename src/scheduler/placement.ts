@@ -34,12 +34,14 @@ export function firstOpen(open: NodeSet, closed: readonly NodeSet[], from: numbe
 class Placer {
   readonly allowed: NodeSet
   private readonly metered: Check[] = []
+  private readonly counting: Check[] = []
   private readonly closed: NodeSet[] = []
   private open: number[]
   private firstWord: number
   private hasWrapped: boolean
   private misses = 0
   private room = 0
+  private placedThere = 0
   private tightest: Check | undefined
 
   constructor(
@@ -50,6 +52,7 @@ class Placer {
     let open: NodeSet = view.cluster.nodes.all
     for (const check of checks) {
       if (check.room) this.metered.push(check)
+      if (check.assume) this.counting.push(check)
       if (check.blocked) this.closed.push(check.blocked)
       if (!check.room && !check.blocked) open = check.narrow(open)
     }
@@ -66,8 +69,8 @@ class Placer {
       const slot = this.next()
       if (slot < 0) break
       const count = Math.min(left, this.room)
-      this.bySlot.set(slot, (this.bySlot.get(slot) ?? 0) + count)
-      for (const check of this.checks) check.assume?.(slot, count)
+      this.bySlot.set(slot, this.placedThere + count)
+      for (const check of this.counting) check.assume?.(slot, count)
       // Only a check with state, such as a spread, can open a full node again after later placements.
       if (count === this.room && !this.tightest?.assume) put(this.open, slot, false)
       left -= count
@@ -93,9 +96,9 @@ class Placer {
     }
   }
 
-  /** Returns the node's room, and keeps it along with the check that sets it. */
+  /** Returns the node's room, and keeps it along with the check that sets it and the replicas that are there. */
   private measure(slot: number): number {
-    const placed = this.bySlot.get(slot) ?? 0
+    const placed = (this.placedThere = this.bySlot.get(slot) ?? 0)
     this.room = Infinity
     for (const check of this.metered) {
       const room = check.room?.(slot, placed) ?? Infinity

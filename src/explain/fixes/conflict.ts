@@ -1,3 +1,4 @@
+import type { BestCase } from '../../best-case/best-case.js'
 import { checksExcept, nodesExcept, type Conflict } from '../../evaluate/conflicts.js'
 import type { Edit } from '../../kube/edits.js'
 import type { Check } from '../../scheduler/check.js'
@@ -5,7 +6,7 @@ import { bestFixes, type Remedy } from './choose.js'
 import { labelNode, otherValue, relaxation, respellings } from './labels.js'
 import { leastOf, lowerings, nameTypos, otherPorts } from './resources.js'
 import { tolerationRemedies, untaintControlPlane } from './tolerations.js'
-import { toFix, tryEdits, validFix, type Fix, type Trial } from './trial.js'
+import { tryEdits, tryFix, validFix, type Fix, type Trial } from './trial.js'
 import { unitTypos } from './units.js'
 
 function typos(conflict: Conflict, check: Check): Remedy[] {
@@ -45,11 +46,8 @@ function* remedies(conflict: Conflict, trial: Trial): Iterable<Remedy> {
 export function conflictFixes(conflict: Conflict, trial: Trial): Fix[] {
   const { bestCase, checks, aside } = conflict
   const { pod, view } = bestCase
-  const attempt = (edits: Edit[]): Fix | undefined => {
-    const tried = tryEdits(pod.template, edits, view, aside)
-    const helps = tried && tried.bound.count > 0 && tried.unschedulable < tried.wanted
-    return helps ? toFix(edits, tried, trial) : undefined
-  }
+  const helpsSome = ({ bound, unschedulable, wanted }: BestCase): boolean => bound.count > 0 && unschedulable < wanted
+  const attempt = (edits: Edit[]): Fix | undefined => tryFix(pod.template, edits, trial, { aside, isEnough: helpsSome })
   // The nodes that the author meant often have a taint as well.
   const attemptTolerating = (edits: Edit[]): Fix | undefined => {
     const taints = bestCase.checks.filter(({ cause }) => cause.kind === 'taint')

@@ -70,9 +70,11 @@ function amountThatFitsNow(podSet: PodSet, { name, amount }: Resource, most: num
     return place({ ...podSet, pod }, view).placed === podSet.wanted
   }
   let [low, high] = [Math.ceil(leastOf(amount)), most]
-  if (high < low || !fits(low)) return 0
-  if (fits(high)) return high
-  for (let step = 0; step < 7; step++) {
+  if (high < low) return 0
+  // A DaemonSet has one pod on each node, so a smaller request than the fullest node allows changes nothing.
+  if (podSet.pod.targets || fits(high)) return high
+  if (!fits(low)) return 0
+  for (let step = 0; step < 6; step++) {
     const middle = Math.floor((low + high) / 2)
     if (fits(middle)) low = middle
     else high = middle
@@ -96,10 +98,11 @@ export function* lowerings(pod: Pod, cause: Resource, most: number, trial: Trial
   if (most !== now) yield* loweredTo(pod, cause, most)
 }
 
-/** The most of the resource that is free on a node that meets the first pod's other constraints. */
+/** The largest request that a node which meets the pod's other constraints has free. A DaemonSet needs it on each. */
 function mostFree(podSet: PodSet, { name }: Resource, view: View): number {
   const others = firstPodChecks(podSet, view).filter(({ cause }) => cause.kind !== 'resource' || cause.name !== name)
-  return view.free(name).rangeOf(narrowAll(others, view.cluster.nodes.all)).most
+  const { least, most } = view.free(name).rangeOf(narrowAll(others, view.cluster.nodes.all))
+  return podSet.pod.targets ? Math.min(least, most) : most
 }
 
 /** The next host port that might be free. With hostNetwork the program itself would have to listen elsewhere. */

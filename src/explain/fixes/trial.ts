@@ -1,6 +1,6 @@
 // A fix is tried on a copy of the manifest, and promises only what the evaluation of that copy gives.
 import { bestCaseOf, type BestCase } from '../../best-case/best-case.js'
-import { isEmpty, type NodeSet } from '../../cluster/node-set.js'
+import { isEmpty, noNodes } from '../../cluster/node-set.js'
 import type { Code } from '../../config/codes.js'
 import { evaluateCreate, type Evaluation } from '../../evaluate/evaluation.js'
 import { sampleNames, sampleOf, type Sample } from '../../evaluate/notes.js'
@@ -68,60 +68,86 @@ export function somePodsOf(pod: Pod, context: EvaluationContext): PodSet {
   return podSet.wanted > 0 ? podSet : replicasOf(pod, context, 1)
 }
 
-/** The best case of the edited pod set, without the checks in `aside`, which belong to other findings. */
-export function tryEdits(
-  { workload, name }: PodSetTemplate,
-  edits: readonly Edit[],
-  context: EvaluationContext,
-  aside: readonly Check[] = [],
-): BestCase | undefined {
-  context.budget()
+function editedTemplate({ workload, name }: PodSetTemplate, edits: readonly Edit[]): PodSetTemplate | undefined {
   // A field that an operator derives from another value cannot be edited as a list.
   if (edits.some(({ op, path }) => op === 'add' && !Array.isArray(valueAt(workload.object, path) ?? [])))
     return undefined
-  const template = editedWorkload(workload, edits).templates.find((each) => each.name === name)
-  const pod = template && podOf(template, context.cluster)
-  if (!pod || pod.refusal) return undefined
+  return editedWorkload(workload, edits).templates.find((each) => each.name === name)
+}
+
+/** `aside` holds the checks that belong to other findings. */
+function bestCaseWithout(aside: readonly Check[], pod: Pod, context: EvaluationContext): BestCase {
   const ids = aside.map(({ cause }) => idOf(cause))
   const skips = ids.length > 0 ? ({ cause }: Check) => ids.includes(idOf(cause)) : undefined
   return bestCaseOf(somePodsOf(pod, context), context, { skips })
 }
 
-function effectOf({ pod, nodes, fits, unschedulable }: BestCase, { context, stored }: Trial): Effect {
-  const { summary, findings, podSets } = stored
-    ? evaluateUpdate(stored, pod.workload, context)
-    : evaluateCreate(pod.workload, context)
-  const pools = [...new Set(fits.map(({ pool }) => pool.title))]
-  const effect = (verdict: Verdict, among: NodeSet): Effect => ({
-    verdict,
-    code: verdict === 'fits' ? undefined : findings[0]?.code,
-    nodes: sampleOf(context.cluster.nodes, among),
-    pools: verdict === 'fits' && !isEmpty(among) ? [] : pools,
-    unschedulable,
-    isRoomUnknown: context.cluster.incompleteKinds.has('Pod'),
-  })
-  if (summary.verdict !== 'fits') return effect(summary.verdict, nodes)
-  const own = podSets.find((each) => each.pod.template === pod.template)?.podSet
-  const isIdle = !own?.wanted
-  const now = feasibleNodes(isIdle ? somePodsOf(pod, context) : own, currentView(pod, context))
-  // A workload with no pods always `fits`, which says nothing about its template.
-  if (!isIdle || !isEmpty(now)) return effect('fits', now)
-  const verdict = isEmpty(nodes) && pools.length === 0 ? 'stuck' : 'waits'
-  return { ...effect(verdict, nodes), code: undefined, targetsNoNode: pod.workload.definition.onePodPerNode }
+/** The best case of the edited pod set, without the checks in `aside`. */
+export function tryEdits(
+  template: PodSetTemplate,
+  edits: readonly Edit[],
+  context: EvaluationContext,
+  aside: readonly Check[] = [],
+): BestCase | undefined {
+  context.budget()
+  const edited = editedTemplate(template, edits)
+  const pod = edited && podOf(edited, context.cluster)
+  return pod && !pod.refusal ? bestCaseWithout(aside, pod, context) : undefined
 }
 
-/** `tried` is what `tryEdits` gave for these edits. */
-export const toFix = (edits: Edit[], tried: BestCase, trial: Trial): Fix => ({
-  edits,
-  specPath: tried.pod.template.specPath,
-  effect: effectOf(tried, trial),
-})
+/** For edits with which no live node takes the pods now. */
+function effectInBestCase(
+  { pod, nodes, fits, unschedulable }: BestCase,
+  { summary, findings, context }: Evaluation,
+): Effect {
+  const pools = [...new Set(fits.map(({ pool }) => pool.title))]
+  const effect = { verdict: summary.verdict, nodes: sampleOf(context.cluster.nodes, nodes), pools, unschedulable }
+  if (summary.verdict !== 'fits') return { ...effect, code: findings[0]?.code }
+  if (summary.replicas?.wanted) return { ...effect, nodes: sampleNames([]) }
+  // A workload with no pods always `fits`, which says nothing about its template.
+  const verdict = isEmpty(nodes) && pools.length === 0 ? 'stuck' : 'waits'
+  return { ...effect, verdict, targetsNoNode: pod.workload.definition.onePodPerNode }
+}
+
+export interface Standard {
+  aside?: readonly Check[]
+  /** Whether edits with which the workload does not fit now are still worth offering. */
+  isEnough?: (bestCase: BestCase) => boolean
+}
+
+export function tryFix(
+  template: PodSetTemplate,
+  edits: Edit[],
+  trial: Trial,
+  standard: Standard = {},
+): Fix | undefined {
+  const [{ context, stored }, { aside = [], isEnough }] = [trial, standard]
+  context.budget()
+  const edited = editedTemplate(template, edits)
+  if (!edited) return undefined
+  const { workload, specPath } = edited
+  const evaluation = stored ? evaluateUpdate(stored, workload, context) : evaluateCreate(workload, context)
+  const own = evaluation.podSets.find(({ pod }) => pod.template.name === edited.name)
+  if (!own || own.pod.refusal) return undefined
+  const { pod, podSet, outcome } = own
+  const now =
+    evaluation.summary.verdict === 'fits'
+      ? feasibleNodes(podSet.wanted > 0 ? podSet : somePodsOf(pod, context), currentView(pod, context))
+      : noNodes
+  if (!isEmpty(now)) {
+    const [nodes, isRoomUnknown] = [sampleOf(context.cluster.nodes, now), context.cluster.incompleteKinds.has('Pod')]
+    return { edits, specPath, effect: { verdict: 'fits', nodes, pools: [], unschedulable: 0, isRoomUnknown } }
+  }
+  const isKnown = aside.length === 0 && (outcome.basis === 'possible' || outcome.basis === 'impossible')
+  const bestCase = isKnown ? outcome.bestCase : bestCaseWithout(aside, pod, context)
+  return isEnough?.(bestCase) === false
+    ? undefined
+    : { edits, specPath, effect: effectInBestCase(bestCase, evaluation) }
+}
 
 /** The edits as a fix, if every pod then has a node in the best case. */
-export function completeFix(template: PodSetTemplate, edits: Edit[], trial: Trial): Fix | undefined {
-  const tried = tryEdits(template, edits, trial.context)
-  return tried?.unschedulable === 0 ? toFix(edits, tried, trial) : undefined
-}
+export const completeFix = (template: PodSetTemplate, edits: Edit[], trial: Trial): Fix | undefined =>
+  tryFix(template, edits, trial, { isEnough: ({ unschedulable }) => unschedulable === 0 })
 
 /** For edits that mend a mistake whatever else is wrong, but that could make the manifest invalid. */
 export function validFix(template: PodSetTemplate, edits: Edit[], trial: Trial): Fix | undefined {
@@ -129,8 +155,7 @@ export function validFix(template: PodSetTemplate, edits: Edit[], trial: Trial):
   if (edits.length === 0) return undefined
   if (definition.schema && schemaErrors(definition.schema, applyEdits(object, edits)).length > 0) return undefined
   if (ruleErrors(editedWorkload(template.workload, edits), trial.context.cluster.features).length > 0) return undefined
-  const tried = tryEdits(template, edits, trial.context)
-  return tried && toFix(edits, tried, trial)
+  return tryFix(template, edits, trial)
 }
 
 /** A change to a node has the effect of the edits that send the pod to that node. Without such edits it is not known. */
@@ -142,9 +167,9 @@ export function toNodeFix(nodeChange: NodeFix, pod: Pod, edits: Edit[] | undefin
   const pinned = edits &&
     hostname !== undefined &&
     spread.length === 0 && [...edits, set(fieldOf(template, 'nodeSelector', HOSTNAME), hostname)]
-  const tried = pinned ? tryEdits(template, pinned, trial.context) : undefined
+  const tried = pinned ? tryFix(template, pinned, trial) : undefined
   const effect: Effect = tried
-    ? { ...effectOf(tried, trial), pools: [] }
+    ? { ...tried.effect, pools: [] }
     : { verdict: 'unknown', nodes: sampleNames([]), pools: [], unschedulable: 0 }
   return { edits: [], nodeChange, specPath: template.specPath, effect }
 }
