@@ -36,7 +36,7 @@ export async function benchDenial(plane, nodes, targetMs) {
     `a confirmed denial, ${figure(nodes)} nodes`,
     duration(one),
     `100 at once ${duration(hundred)}`,
-    both(alone, atMost(hundred / one, 2, 'that for 100')),
+    both(alone, atMost(hundred / one, 2, 'as long for 100')),
   )
   await podfit.stopReplicas()
   podfit.service.stop()
