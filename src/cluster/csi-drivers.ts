@@ -22,6 +22,7 @@ const diskDrivers = new Set([...inTreeDisks.values(), 'ebs.csi.eks.amazonaws.com
 /** Undefined unless something shows that the provisioner is a CSI driver. Many are not, such as rancher.io/local-path. */
 export function csiDriverOf({ provisioner }: StorageClass, cluster: Cluster): string | undefined {
   if (typeof provisioner !== 'string') return undefined
+  if (provisioner === 'kubernetes.io/portworx-volume' && cluster.features.portworxMigration) return 'pxd.portworx.com'
   const isCsi = cluster.get('CSIDriver', provisioner) !== undefined || provisioner.split('.').includes('csi')
   return migrated.get(provisioner) ?? (isCsi ? provisioner : undefined)
 }

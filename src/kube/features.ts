@@ -12,6 +12,8 @@ interface Feature {
 
 /** Every behaviour that depends on the Kubernetes version. */
 const table = {
+  /** Claims for the in-tree Portworx provisioner go to its CSI driver. */
+  portworxMigration: { since: 31, ifUnknown: false },
   /** The API server refuses a value in required node affinity that is not a valid label value. */
   nodeAffinityValueValidation: { since: 33, ifUnknown: true },
   /** Older API servers drop a pod's own `spec.resources`, without validating it. */

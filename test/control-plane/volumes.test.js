@@ -97,7 +97,7 @@ test('a claim with no class is never bound', async () => {
   expect((await eventOf('FailedBinding', 'classless')).message).toContain('no storage class is set')
 })
 
-test.each(['aws-ebs', 'azure-disk', 'azure-file', 'cinder', 'gce-pd', 'vsphere-volume'])(
+test.each(['aws-ebs', 'azure-disk', 'azure-file', 'cinder', 'gce-pd', 'portworx-volume', 'vsphere-volume'])(
   'podfit names the driver that the controller waits for in place of %s',
   async (name) => {
     const release = [app(name, mounts(name), recreate), claim(name, name)]
