@@ -62,6 +62,8 @@ export class Cluster {
   knowsVolumes = true
   /** No cluster was read, so the configuration's `nodePools` stand for it, and nothing is known of its other objects. */
   isDeclaredOnly = false
+  /** `why` has not listed the pods, so nodes look emptier than they are. */
+  lacksPods = false
 
   /** For a snapshot, the kinds that it was made from. Its other kinds were not served, or not known to its podfit. */
   snapshotKinds: readonly string[] | undefined

@@ -35,6 +35,7 @@ function evaluateWithout(
   cluster: Cluster,
 ): Evaluation[] | undefined {
   const partial = cluster.overlay()
+  partial.lacksPods = true
   for (const kind of unread) partial.incompleteKinds.set(kind, 'stale')
   const evaluations = evaluateSubject(subject, stored, partial)
   const isProved = ({ summary, findings }: Evaluation): boolean =>

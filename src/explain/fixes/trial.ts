@@ -135,7 +135,8 @@ export function tryFix(
       ? feasibleNodes(podSet.wanted > 0 ? podSet : somePodsOf(pod, context), currentView(pod, context))
       : noNodes
   if (!isEmpty(now)) {
-    const [nodes, isRoomUnknown] = [sampleOf(context.cluster.nodes, now), context.cluster.incompleteKinds.has('Pod')]
+    const [{ cluster }, nodes] = [context, sampleOf(context.cluster.nodes, now)]
+    const isRoomUnknown = cluster.lacksPods || cluster.incompleteKinds.get('Pod') === 'forbidden'
     return { edits, specPath, effect: { verdict: 'fits', nodes, pools: [], unschedulable: 0, isRoomUnknown } }
   }
   const isKnown = aside.length === 0 && (outcome.basis === 'possible' || outcome.basis === 'impossible')
