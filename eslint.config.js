@@ -47,6 +47,14 @@ export default defineConfig(
       // ESLint counts each `?.`, `??` and default value as a branch, and Kubernetes objects are optional throughout.
       complexity: ['error', { max: 20, variant: 'modified' }],
       'max-lines': ['error', 300],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "VariableDeclarator[id.elements.length>1][init.type='ArrayExpression']",
+          message:
+            'Declare each by itself. Until V8 optimizes this line it makes an iterator, which slows every command.',
+        },
+      ],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },

@@ -49,7 +49,8 @@ function lintRelease(
   settings: LintSettings,
   dryRuns: DryRuns,
 ): CommandOutput {
-  const [results, errors] = [[] as LocatedResult[], [] as FileError[]]
+  const results: LocatedResult[] = []
+  const errors: FileError[] = []
   const together = new Together((workload) => ignoreReason(workload, 'release-does-not-fit') !== undefined)
   for (const [document, evaluation] of evaluateRelease(documents, state, settings.namespace, dryRuns)) {
     if (evaluation instanceof Error) {

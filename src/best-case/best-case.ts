@@ -132,7 +132,10 @@ export function bestCaseOf(podSet: PodSet, context: EvaluationContext, options: 
     pod = { ...pod, targets: without(pod.targets, context.cluster.nodes.leaving) }
     wanted = size(pod.targets ?? [])
   }
-  if (distrusts(doubts, volumeKinds)) [pod, groups] = [{ ...pod, claims: [] }, []]
+  if (distrusts(doubts, volumeKinds)) {
+    pod = { ...pod, claims: [] }
+    groups = []
+  }
   const view = withFargate(bestCaseView(pod, context, doubts, keepsOwnPods), pod)
   const unseen = doubts.flatMap((doubt) => doubt.pools?.(pod) ?? [])
   const pools = canUseNewNodes(pod) ? supplyOf(context.cluster).poolsFor(pod).concat(unseen) : []

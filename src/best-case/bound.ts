@@ -33,7 +33,8 @@ function groupByDomain(
   key: string,
 ): { listed: Map<string, Candidate[]>; anywhere: Candidate[]; unlisted: Candidate[] } {
   const listed = new Map<string, Candidate[]>()
-  const [anywhere, unlisted]: [Candidate[], Candidate[]] = [[], []]
+  const anywhere: Candidate[] = []
+  const unlisted: Candidate[] = []
   for (const candidate of candidates) {
     const domains = candidate.domains(key)
     if (domains === 'any') anywhere.push(candidate)

@@ -72,7 +72,8 @@ function shapesOf(checks: readonly Check[], index: NodeIndex): NodeSet {
 
 /** The nodes that autoscalers can still add: copies of the matching nodes, as many as each node's group allows. */
 export function copyCandidates(checks: readonly Check[], { cluster, budget }: EvaluationContext): NewNodes[] {
-  const [index, supply] = [cluster.nodes, supplyOf(cluster)]
+  const index = cluster.nodes
+  const supply = supplyOf(cluster)
   const byGrowth = new Map<Growth, number[]>()
   for (const slot of slotsOf(shapesOf(checks, index))) {
     budget()

@@ -42,7 +42,8 @@ export function bestCaseView(
       stays(group) && (!successor || (successor.owner !== pod.owner && stillExcludes(pod, group, successor, cluster)))
     )
   }
-  const [{ permanent }, { free }] = [cluster.pods, cluster.nodes]
+  const { permanent } = cluster.pods
+  const { free } = cluster.nodes
   const gone = [...permanent].filter((group) => !stays(group) || successorOf(group))
   const kept = gone.flatMap((group) => {
     const successor = successorOf(group)

@@ -64,7 +64,8 @@ function currentRuns(
   }
   const entries = new Map<ExplainedFinding, Entry>()
   const add = (subject: Subject, target: string | undefined, source: string | undefined): void => {
-    const [run, { workload }] = [runs.get(target), subject.summary]
+    const run = runs.get(target)
+    const { workload } = subject.summary
     const isSure = subject.findings.every(({ code }) => code !== 'incomplete-view' && code !== 'unseen-value')
     if (!subject.workloads) run?.judged.set(workloadKey(nameOf(workload), source), isSure)
     for (const finding of subject.findings) {
@@ -120,7 +121,9 @@ export async function applyBaseline(
   file: string,
   values: PrintValues,
 ): Promise<{ found: CommandOutput; baseline: BaselineReport }> {
-  const [folder, hasErrors, wantsUpdate] = [dirname(resolve(file)), all.errors.length > 0, !!values['update-baseline']]
+  const folder = dirname(resolve(file))
+  const hasErrors = all.errors.length > 0
+  const wantsUpdate = !!values['update-baseline']
   const { runs, entries } = currentRuns(all, values, pathsFrom(folder))
   const comparison = compare(await readBaseline(file, wantsUpdate), runs, {
     allTargets: all.allTargets === true,

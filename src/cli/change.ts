@@ -49,7 +49,8 @@ function labelsOf(add: string[], remove: string[]): NodeEdit {
 }
 
 function editOf(verb: NodeEdit['verb'], words: readonly string[]): NodeEdit {
-  const [add, remove] = [words.filter((each) => !each.endsWith('-')), words.filter((each) => each.endsWith('-'))]
+  const add = words.filter((each) => !each.endsWith('-'))
+  const remove = words.filter((each) => each.endsWith('-'))
   if (verb === 'label') return labelsOf(add, remove)
   return { verb, add: add.map((each) => taintOf(each, false)), remove: remove.map((each) => taintOf(each, true)) }
 }
@@ -69,10 +70,8 @@ function addNodeRequest(words: readonly string[], { like, count = '1', selector,
   if (!/^[1-9]\d*$/.test(count) || Number(count) > mostNewNodes)
     throw new InputError(`--count must be a whole number from 1 to ${mostNewNodes}`)
   // A word with a colon is a taint. As with kubectl, `key-` removes a label, and also every taint with that key.
-  const [taints, labels] = [
-    words.filter((word) => /:|^[^=]*-$/.test(word)),
-    words.filter((word) => !word.includes(':')),
-  ]
+  const taints = words.filter((word) => /:|^[^=]*-$/.test(word))
+  const labels = words.filter((word) => !word.includes(':'))
   const edits = [editOf('taint', taints), editOf('label', labels)]
   return { like: nodeName(like), count: Number(count), edits }
 }
@@ -82,7 +81,8 @@ function nodeChangeOf(
   words: readonly string[],
 ): { change: KubectlChange; names: string[] } {
   const rest = /^(nodes?|no)$/.test(words[0] ?? '') ? words.slice(1) : words
-  const [names, edits] = [rest.filter((each) => !isEdit(each)).map(nodeName), rest.filter(isEdit)]
+  const names = rest.filter((each) => !isEdit(each)).map(nodeName)
+  const edits = rest.filter(isEdit)
   if (verb !== 'taint' && verb !== 'label') {
     if (edits[0])
       throw new InputError(`${verb} takes only nodes, and ${edits[0]} is not the name of one; select by label with -l`)

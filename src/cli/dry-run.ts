@@ -35,7 +35,9 @@ export async function lintWithDryRuns(
   settings: LintSettings,
 ): Promise<CommandOutput> {
   const { cluster } = loaded
-  const [probe, dryRuns, notices] = [podProber(api), new Map<PodSpec, DryRun>(), [] as string[]]
+  const probe = podProber(api)
+  const dryRuns = new Map<PodSpec, DryRun>()
+  const notices: string[] = []
   const state = sharedState(input, loaded)
   const evaluations = input.releases
     .flatMap(({ documents }) => [...evaluateRelease(documents, state, settings.namespace)])

@@ -101,7 +101,8 @@ export async function planOf(values: LintValues, positionals: string[]): Promise
   const isBare = positionals.length === 0 && !values.cluster && !values.live
   const file = values.config
   const config = isBare && file === undefined ? await readTargetsFile() : await readConfig(file)
-  const [{ targets = [] }, folder] = [config, dirname(file ?? TARGETS_FILE)]
+  const { targets = [] } = config
+  const folder = dirname(file ?? TARGETS_FILE)
   const isFromTargets = isBare && targets.length > 0
   if (values['dry-run-pods'] && !values.live && !(isFromTargets && targets.some(({ context }) => context)))
     throw new InputError('--dry-run-pods needs --live or a context, because only an API server can answer a dry run')

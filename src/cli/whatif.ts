@@ -35,7 +35,8 @@ function checkBudgets({ cluster, header }: Loaded, isLive: boolean): string | un
 function summaryOf(steps: readonly Step[], results: readonly Result[], total: number): string {
   const impacts = results.flatMap(({ summary }) => summary.impact ?? [])
   const sum = (of: (impact: Impact) => number): number => impacts.reduce((all, impact) => all + of(impact), 0)
-  const [evicted, unplaced] = [sum((each) => each.evicted.length), sum(unplacedBy)]
+  const evicted = sum((each) => each.evicted.length)
+  const unplaced = sum(unplacedBy)
   const blocked = sum((each) => each.blocked.length)
   const nodes = new Set(steps.flatMap((step) => step.nodes.map(({ name }) => name)))
   const outcome =

@@ -34,7 +34,8 @@ async function whyLive(question: Question, config: Config, values: ReportValues)
 
 export async function run(values: ReportValues, operands: string[]): Promise<number> {
   if (values.cluster) checkSource(values)
-  const [print, question] = [printer(values), questionOf(operands)]
+  const print = printer(values)
+  const question = questionOf(operands)
   const config = await readConfig(values.config)
   if (!values.cluster) return print(await whyLive(question, config, values))
   const { loaded, subject } = await readFromFiles(question, values.cluster, values.namespace ?? 'default', config)

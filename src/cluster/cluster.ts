@@ -230,7 +230,8 @@ export class Cluster {
     if (kind === 'Node') {
       const nodes = new NodeIndex()
       for (const node of this.nodes.list()) nodes.upsert(node)
-      ;[this.nodes, this.pods] = [nodes, this.pods.copyOnto(nodes)]
+      this.nodes = nodes
+      this.pods = this.pods.copyOnto(nodes)
     } else this.stores.set(kind, new Map([...(this.stores.get(kind) ?? [])].map(([key, all]) => [key, new Map(all)])))
   }
 

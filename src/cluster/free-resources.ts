@@ -27,7 +27,8 @@ export class FreeAmounts {
 
   /** The least and the most that any of these nodes has. */
   rangeOf(among: NodeSet): { least: number; most: number } {
-    let [least, most] = [Infinity, 0]
+    let least = Infinity
+    let most = 0
     for (let index = 0; index < among.length; index++) {
       for (let word = among[index] ?? 0; word !== 0; word &= word - 1) {
         const free = this.at((index << 5) | lowestBit(word))

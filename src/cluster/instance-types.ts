@@ -65,7 +65,8 @@ const azureEarlyCores: Record<number, number> = { 1: 1, 2: 2, 3: 4, 4: 8, 5: 16,
 function azure(name: string): InstanceType | undefined {
   const match = /^standard_([a-z]+)([1-9]\d*)(?:-\d+)?([a-z]*)(_.*)?$/.exec(name)
   const [, family = '', digits, letters = '', rest = ''] = match ?? []
-  const [number, version] = [Number(digits), Number(/_v(\d+)/.exec(rest)?.[1] ?? 1)]
+  const number = Number(digits)
+  const version = Number(/_v(\d+)/.exec(rest)?.[1] ?? 1)
   if (/^ds?$/.test(family) && version <= 2) return sized(azureEarlyCores[number], number > 10 ? 7 : 3.5, true)
   // The first version of the A family and the G family also number their sizes by position.
   if (!/^([abdeflm]|[de]c|fx|h[bcx]|n[cdgpv]|ncc)$/.test(family) || (family === 'a' && version === 1)) return undefined

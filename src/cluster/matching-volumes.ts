@@ -52,7 +52,9 @@ export function matchesOf(claim: PersistentVolumeClaim, cluster: Cluster): Match
     volumeAttributesClassName = '',
     volumeName,
   } = claim.spec ?? {}
-  const [className, size, requirements] = [classNameOf(claim, cluster), claimSize(claim), toSelector(selector)]
+  const className = classNameOf(claim, cluster)
+  const size = claimSize(claim)
+  const requirements = toSelector(selector)
   const suits = (volume: PersistentVolume): boolean =>
     (ownClassName(volume) ?? '') === className &&
     (volume.spec?.volumeMode ?? 'Filesystem') === volumeMode &&

@@ -12,7 +12,10 @@ export class Members {
     this.size += present ? 1 : -1
     if (this.bits) put(this.bits, slot, present)
     else this.listed = present ? [...this.listed, slot] : this.listed.filter((other) => other !== slot)
-    if (this.listed.length > mostListed) [this.bits, this.listed] = [setOf(this.listed), []]
+    if (this.listed.length > mostListed) {
+      this.bits = setOf(this.listed)
+      this.listed = []
+    }
   }
 
   get nodes(): NodeSet {

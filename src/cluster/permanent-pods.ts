@@ -48,7 +48,8 @@ export class PermanentPodCollector {
   }
 
   addPod(object: PodObject): void {
-    const [controller, node] = [controllerOf(object), object.spec?.nodeName]
+    const controller = controllerOf(object)
+    const node = object.spec?.nodeName
     const isStatic = isMirrorPod(object)
     if (!node || (!isStatic && controller?.kind !== 'DaemonSet')) return
     const namespace = namespaceOf(object)

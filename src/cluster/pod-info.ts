@@ -68,7 +68,8 @@ export const selectionOf = (nodeSelector: Labels = noLabels, terms: readonly Nod
   JSON.stringify([Object.entries(nodeSelector).sort(), ...terms])
 
 function sharesAllBut(key: string, a: object = {}, b: object = {}): boolean {
-  const [mine, theirs] = [a as Record<string, unknown>, b as Record<string, unknown>]
+  const mine = a as Record<string, unknown>
+  const theirs = b as Record<string, unknown>
   for (const field in mine) if (field !== key && mine[field] !== theirs[field]) return false
   return a !== b && key in a && key in b && Object.keys(a).length === Object.keys(b).length
 }

@@ -45,7 +45,8 @@ function isInUse(kind: Kind, object: Revision): boolean {
 /** The kind and the `namespace/name` of the object that holds the template of these pods' revision. */
 export function holderOf({ owners: [owner = ''], namespace, labels }: PodInfo): [Kind, string] | undefined {
   const [controller = '', , name = ''] = owner.split('/')
-  const [kind, hash = ''] = [holders.get(controller), label(labels, HASH)]
+  const kind = holders.get(controller)
+  const hash = label(labels, HASH) ?? ''
   const revision = controller === 'StatefulSet' ? hash : controller === 'DaemonSet' ? `${name}-${hash}` : name
   return kind && [kind, `${namespace}/${revision}`]
 }

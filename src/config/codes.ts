@@ -14,12 +14,11 @@ const withLead =
   (severity: Severity, lead?: CodeDefinition['lead']) =>
   (headline: string, help?: string): CodeDefinition => ({ severity, lead, headline, help })
 
-const [stuck, waits, unknown] = [
-  withLead('error', 'stuck'),
-  withLead('warning', 'waits'),
-  withLead('warning', 'unknown'),
-]
-const [error, warning] = [withLead('error'), withLead('warning')]
+const stuck = withLead('error', 'stuck')
+const waits = withLead('warning', 'waits')
+const unknown = withLead('warning', 'unknown')
+const error = withLead('error')
+const warning = withLead('warning')
 
 const checkLabels = 'correct the field, or ask which labels the nodes have'
 const allowUnavailable = 'set maxUnavailable: 1 in its rolling update'

@@ -42,7 +42,8 @@ const badKinds = ({ workloadKinds = [] }: Partial<Config>): FieldError[] =>
       ...unless(/^[a-z\d-]+(\.[a-z\d-]+)+$/.test(group), 'is not a custom API group such as example.com', 'group'),
       ...unless(/^[a-z][a-z\d-]*$/.test(plural), 'is not a resource name in lower case, such as workers', 'plural'),
       ...podSets.flatMap(({ template, replicas = template }, place) => {
-        const [isPath, isInList] = [fieldPath.test(replicas), [undefined, listOf(template)].includes(listOf(replicas))]
+        const isPath = fieldPath.test(replicas)
+        const isInList = [undefined, listOf(template)].includes(listOf(replicas))
         if (!fieldPath.test(template)) return unless(false, notPath, 'podSets', place, 'template')
         const problem = isPath ? 'must use [*] on the same list as template' : notPath
         return unless(isPath && isInList, problem, 'podSets', place, 'replicas')

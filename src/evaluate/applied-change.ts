@@ -50,7 +50,8 @@ export function templateChangeOf(
   context: EvaluationContext,
 ): TemplateChange {
   const index = stored.templates.findIndex(({ name }) => name === after.name)
-  const [before, last] = [stored.templates[index], lastApplied[index]]
+  const before = stored.templates[index]
+  const last = lastApplied[index]
   const paths = before ? changedFields(after.source, before.source, digests[index]) : []
   if (paths.length === 0) return 'none'
   const edited = last ? editedFields(paths, after.source, last.digest) : paths

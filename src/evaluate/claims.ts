@@ -32,7 +32,8 @@ export function classNotes({ name, claim }: ClaimUse, cluster: Cluster): Note[] 
   const className = classNameOf(claim, cluster)
   const storageClass = cluster.get('StorageClass', className)
   if (storageClass) {
-    const [driver, { provisioner = '' }] = [missingDriverOf(storageClass, cluster), storageClass]
+    const driver = missingDriverOf(storageClass, cluster)
+    const { provisioner = '' } = storageClass
     return driver ? [{ type: 'no-driver', className, provisioner, driver }] : []
   }
   if (cluster.incompleteKinds.has('StorageClass')) return []

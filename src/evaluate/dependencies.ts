@@ -38,7 +38,8 @@ export interface Denial {
 }
 
 export function dependenciesOf({ evaluation, codes, isUpdate, holdsWithout }: Denial): Dependencies {
-  const [{ summary, podSets }, { cluster }] = [evaluation, evaluation.context]
+  const { summary, podSets } = evaluation
+  const { cluster } = evaluation.context
   const { namespace } = summary.workload
   const isAboutSize = codes.every((code) => code === 'missing-cpu-unit')
   // A quota matters only if `rules` has raised one of its warnings to an error.

@@ -76,7 +76,9 @@ export function evaluationOf(
   context: EvaluationContext,
   stored?: Workload,
 ): Evaluation {
-  const [findings, doubts, replicas] = [[] as Finding[], [] as Doubt[], { wanted: 0, placeable: 0 }]
+  const findings: Finding[] = []
+  const doubts: Doubt[] = []
+  const replicas = { wanted: 0, placeable: 0 }
   for (const each of podSets) {
     replicas.wanted += each.podSet.wanted
     replicas.placeable += each.now.placed

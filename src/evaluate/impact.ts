@@ -80,7 +80,8 @@ function movementNotes({ evicted, blocked, replacements }: Impact): Note[] {
 /** The one finding about pods that have to leave. It takes its cause from the findings about the workload itself. */
 function movementFinding(impact: Impact, { summary: { workload }, findings }: Evaluation): Finding {
   const { effect, replacements } = impact
-  const [paths, notes] = [workload.templates.map(({ specPath }) => specPath), movementNotes(impact)]
+  const paths = workload.templates.map(({ specPath }) => specPath)
+  const notes = movementNotes(impact)
   const own = finding(
     effect === 'blocked' ? 'eviction-blocked' : effect === 'lost' ? 'pod-lost' : 'pods-evicted',
     paths,
@@ -107,10 +108,8 @@ function movementFinding(impact: Impact, { summary: { workload }, findings }: Ev
 /** Undefined if the changes make no difference to the workload. */
 function evaluateImpact(tracked: Tracked, simulation: Simulation, assumesUnchanged = false): Evaluation | undefined {
   const { workload, pods } = tracked
-  const [base, context] = [
-    { ...simulation.base, assumesUnchanged },
-    { ...simulation.context, assumesUnchanged },
-  ]
+  const base = { ...simulation.base, assumesUnchanged }
+  const context = { ...simulation.context, assumesUnchanged }
   const moves = tracked.evicted.size + tracked.blocked.size > 0
   const after = evaluatePodSets(workload, context)
   // What runs and fits on fewer nodes did fit before, which saves most workloads their second evaluation.
@@ -126,7 +125,8 @@ function evaluateImpact(tracked: Tracked, simulation: Simulation, assumesUnchang
   const podSets = after.map((podSet) => ({ ...podSet, noWorse: worsening <= 0 && stuckCount(podSet) > 0 }))
   const evaluation = evaluationOf(workload, podSets, context)
   const { summary } = evaluation
-  const [evicted, blocked] = [[...tracked.evicted.values()].sort(byName), [...tracked.blocked.values()].sort(byName)]
+  const evicted = [...tracked.evicted.values()].sort(byName)
+  const blocked = [...tracked.blocked.values()].sort(byName)
   const facts = { before: verdictOf(before), evicted, blocked, replacements: replacementsOf(tracked, simulation) }
   const impact = (summary.impact = { ...facts, effect: effectOf(facts, summary, worsening) })
   summary.pods = countPods(pods.filter((pod) => replacesPods(workload) || !tracked.evicted.has(pod)))

@@ -52,7 +52,8 @@ function nodesFor(partner: Pod, reach: Reach, context: EvaluationContext): NodeS
 
 /** Adds the pod's partners, and theirs. Each starts with no node, so pods that only wait for each other get none. */
 function explore(start: Pod, reach: Reach, context: EvaluationContext): void {
-  const [found, dependents] = [new Set([start]), new MultiMap<Pod, Pod>()]
+  const found = new Set([start])
+  const dependents = new MultiMap<Pod, Pod>()
   for (const pod of found)
     for (const partner of partnersOf(pod, context)) {
       if (reach.has(partner)) continue
@@ -64,7 +65,8 @@ function explore(start: Pod, reach: Reach, context: EvaluationContext): void {
   const pending = new Set([...found].reverse())
   for (const pod of pending) {
     pending.delete(pod)
-    const [before, nodes] = [reach.get(pod) ?? noNodes, nodesFor(pod, reach, context)]
+    const before = reach.get(pod) ?? noNodes
+    const nodes = nodesFor(pod, reach, context)
     reach.set(pod, or(before, nodes))
     if (!isEmpty(without(nodes, before))) for (const each of dependents.get(pod)) pending.add(each)
   }
@@ -72,7 +74,8 @@ function explore(start: Pod, reach: Reach, context: EvaluationContext): void {
 
 /** Whether the pods lack only a pod that their affinity requires, and the release holds one that fits. */
 export function fitsWithRelease(podSet: PodSet, context: EvaluationContext): boolean {
-  const [{ pod, wanted }, { release }] = [podSet, context]
+  const { pod, wanted } = podSet
+  const { release } = context
   if (!release || !isCreated(pod) || partnersOf(pod, context).length === 0) return false
   const reach = known.get(release) ?? new Map<Pod, NodeSet>()
   known.set(release, reach)

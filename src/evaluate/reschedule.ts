@@ -113,7 +113,8 @@ export class Rescheduler {
 
   /** For how many of these pods a node may come. */
   private askForNodes(podSet: PodSet): { served: number; doubts: Doubt[] } {
-    const [{ pod, wanted }, { context, newRoom }] = [podSet, this]
+    const { pod, wanted } = podSet
+    const { context, newRoom } = this
     if (whyNotSimulated(pod.template)) return { served: wanted, doubts: [] }
     // Only a new node counts. The best case would also move other workloads' pods away, which nothing will do.
     const onNewNodes = (doubts: readonly Doubt[]): BestCase => {

@@ -70,7 +70,8 @@ export const mayMakePods = (stored: Workload, workload: Workload): boolean =>
 
 /** Running pods stay where they are, even on a node that would not take them today. Only the added pods need a node. */
 function addedPodsAreStuck(pod: Pod, context: EvaluationContext): boolean {
-  const [running, { count }] = [runningCount(pod, context), pod.template]
+  const running = runningCount(pod, context)
+  const { count } = pod.template
   if (running === 0 || running >= count) return running === 0
   const added = replicasOf(runningPod(pod, context), context, count, running)
   return prove(added.pod, context, (doubts) => bestCaseOf(added, context, { doubts, keepsOwnPods: true })).proved
@@ -85,7 +86,8 @@ function dropsToleration(pods: ExistingPods, { template, workload }: Pod, contex
     ((JSON.parse(text) as PodSpec).tolerations ?? []).map(({ key = '', operator, value = '', effect = '' }) =>
       [key, operator || 'Equal', value, effect].join(),
     )
-  const [revision, stated] = [context.cluster.templates.of(pods), templateText(template.spec)]
+  const revision = context.cluster.templates.of(pods)
+  const stated = templateText(template.spec)
   if (revision === undefined || stated === undefined) return false
   const kept = new Set(tolerationsIn(stated))
   return tolerationsIn(revision).some((each) => !kept.has(each))
@@ -132,7 +134,8 @@ const makesNoPod = ({ podSet }: PodSetEvaluation, change: Change, context: Evalu
   isStaged(podSet.pod.template, change) && podsMade(podSet, change.before, context).wanted === 0
 
 function isWorse(after: PodSetEvaluation, change: Change, context: EvaluationContext): boolean {
-  const [{ before, templateChanged, resumesRollout, starts }, { pod, wanted }] = [change, after.podSet]
+  const { before, templateChanged, resumesRollout, starts } = change
+  const { pod, wanted } = after.podSet
   if ((templateChanged || resumesRollout) && isRollback(pod, before.workload, context)) return false
   if (isStaged(pod.template, change)) {
     const made = podsMade(after.podSet, before, context)

@@ -21,7 +21,8 @@ export interface Blockers {
 const most = 3
 
 export function blockersOf(diagnosis: Diagnosis, bestCase: BestCase): Blockers {
-  const [{ checks, passing, failures }, { nodes, view }] = [diagnosis, bestCase]
+  const { checks, passing, failures } = diagnosis
+  const { nodes, view } = bestCase
   const [first] = failures
   if (first?.check.phase === 'reject')
     return { blockers: [{ cause: first.check.cause, nodes, isOnlyCause: false }], ties: [] }
@@ -34,7 +35,8 @@ export function blockersOf(diagnosis: Diagnosis, bestCase: BestCase): Blockers {
   const failing = checks
     .map((check) => ({ cause: check.cause, nodes: without(among, passing(check, among)), isOnlyCause: false }))
     .filter(({ cause, nodes: failed }) => cause.kind !== 'target' && !isEmpty(failed))
-  let [once, twice] = [noNodes, noNodes]
+  let once = noNodes
+  let twice = noNodes
   for (const each of failing) [once, twice] = [or(once, each.nodes), or(twice, and(once, each.nodes))]
   const only = failing
     .map(({ cause, nodes: failed }) => ({ cause, nodes: without(failed, twice), isOnlyCause: true }))

@@ -29,7 +29,7 @@ function groupsOn(nodes: NodeSet, { tolerations = [] }: PodSpec, cluster: Cluste
     .flatMap(({ key = '' }) => [key, taintKeys(cluster).nearMiss(key) ?? key])
     .flatMap((key) => [...taintGroupsByKey.get(key)].slice(0, mostGroups))
   const groups = new Set(meant.filter(({ members }) => members.intersects(nodes)))
-  for (let [left, count] = [and(nodes, tainted), 0]; count < mostGroups; count++) {
+  for (let left = and(nodes, tainted), count = 0; count < mostGroups; count++) {
     const group = cluster.nodes.taintGroupAt(slotsOf(left, 1)[0] ?? -1)
     if (!group) break
     groups.add(group)

@@ -25,7 +25,9 @@ function heldByOldPods(bestCase: BestCase): { cause?: Cause; notes: Note[] } {
 }
 
 export function explainDeadlock(bestCase: BestCase, surge: Surge, trial: Trial): Explanation {
-  const [{ pod }, { path }, edits] = [bestCase, surge, surgeEdits(surge)]
+  const { pod } = bestCase
+  const { path } = surge
+  const edits = surgeEdits(surge)
   const { cause, notes } = heldByOldPods(bestCase)
   const fix = surgeOf(editedWorkload(pod.workload, edits)) ? undefined : completeFix(pod.template, edits, trial)
   const fixes = fix ? [{ ...fix, isOwn: true }] : []

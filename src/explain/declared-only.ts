@@ -69,7 +69,8 @@ const fixesOf = ({ pod }: BestCase, remedies: readonly Remedy[], trial: Trial): 
 
 function explainConflict(conflict: Conflict, trial: Trial): Explanation {
   const { bestCase, checks } = conflict
-  const [notes, remedies]: [Note[], Remedy[]] = [[], []]
+  const notes: Note[] = []
+  const remedies: Remedy[] = []
   for (const check of checks) {
     const { cause } = check
     const asked =

@@ -33,7 +33,8 @@ const maps = new Set<unknown>(['nodeSelector', 'requests', 'limits', 'labels', '
 function writtenPath(path: Path, returned: unknown, written: unknown): Path {
   const found: Path[number][] = []
   for (const [depth, part] of path.entries()) {
-    const [parent, item] = [valueAt(written, found), valueAt(returned, path.slice(0, depth + 1))]
+    const parent = valueAt(written, found)
+    const item = valueAt(returned, path.slice(0, depth + 1))
     const own = typeof part === 'number' ? indexIn(parent, item) : part
     if (own === -1) break
     if (maps.has(found.at(-1)) && valueAt(parent, [own]) === undefined) {
@@ -63,10 +64,12 @@ function namesMore({ requests, template }: Pod, { spec, claimTemplates = [] }: P
 
 /** `pod` is from the dry run, and `written` is its template in the manifest. */
 export function inWrittenTerms(finding: ExplainedFinding, pod: Pod, written: PodSetTemplate): ExplainedFinding {
-  const [returned, manifest] = [pod.workload.object, written.workload.object]
+  const returned = pod.workload.object
+  const manifest = written.workload.object
   const own = (path: Path): Path => writtenPath(path, returned, manifest)
   const isAsWritten = (path: Path): boolean => {
-    const [now, before] = [valueAt(returned, path), valueAt(manifest, own(path))]
+    const now = valueAt(returned, path)
+    const before = valueAt(manifest, own(path))
     if (own(path).length < path.length || before === undefined)
       return now === undefined && own(path).length === path.length
     // The API server writes a quantity in its own form.

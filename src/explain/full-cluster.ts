@@ -20,7 +20,8 @@ export function holdersNote({ name }: Resource, among: NodeSet, view: View): Not
   const slots = size(among) <= few ? slotsOf(among) : slotsOf(free.atLeast(free.rangeOf(among).most, among), 1)
   const amounts = new Map<string, number>()
   for (const group of slots.flatMap((slot) => pods.onNode(slot)).filter(view.includes)) {
-    const [title, amount] = [holderTitle(group), group.requests.get(name) ?? 0]
+    const title = holderTitle(group)
+    const amount = group.requests.get(name) ?? 0
     if (amount > 0) amounts.set(title, (amounts.get(title) ?? 0) + amount)
   }
   const holders = [...amounts].map(([title, amount]) => ({ title, amount }))

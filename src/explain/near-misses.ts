@@ -17,7 +17,8 @@ export function meantRequirement(
   { cluster, budget }: EvaluationContext,
   pools: readonly Pool[],
 ): Requirement | undefined {
-  const [{ operator, values = [] }, { nodes }] = [requirement, cluster]
+  const { operator, values = [] } = requirement
+  const { nodes } = cluster
   // Nobody mistypes every value of a long list.
   if (operator === 'NotIn' || operator === 'DoesNotExist' || values.length > 3 || !isEmpty(nodes.matching(requirement)))
     return undefined

@@ -51,7 +51,9 @@ const fixesAll = ({ pod }: BestCase, remedies: Iterable<Remedy>, trial: Trial): 
 
 /** `isOwn` is whether the count that the best case allows follows from the manifest, and not from the nodes' room. */
 function* lowerCounts({ pod, wanted, unschedulable }: BestCase, isOwn: boolean, trial: Trial): Iterable<Remedy> {
-  const [{ countPath }, { context }, possible] = [pod.template, trial, wanted - unschedulable]
+  const { countPath } = pod.template
+  const { context } = trial
+  const possible = wanted - unschedulable
   if (!countPath || possible === 0) return
   const now = place(replicasOf(pod, context, possible), currentView(pod, context)).placed
   if (now > 0 && now < possible) yield { alternatives: [[set(countPath, now)]] }
@@ -77,7 +79,8 @@ function* replicaRemedies(bestCase: BestCase, limit: Check, isOwn: boolean, tria
 export function explainTooManyReplicas(bestCase: BestCase, wanted: number, trial: Trial): Explanation {
   const { pod } = bestCase
   const { countPath } = pod.template
-  const [limit, possible] = [limitOf(bestCase), wanted - bestCase.unschedulable]
+  const limit = limitOf(bestCase)
+  const possible = wanted - bestCase.unschedulable
   const count = countNote({ wanted, possible, daemon: false }, limit?.cause)
   if (!limit) return { notes: [count], fixes: [] }
   return {

@@ -42,17 +42,19 @@ function jsonStream(text: string): Chunk[] | undefined {
 export function* chunksOf(text: string): Generator<Chunk> {
   const stream = /^\s*\{/.test(text) ? jsonStream(text) : undefined
   if (stream) return yield* stream
-  for (let [start, line] = [0, 1]; start < text.length;) {
+  for (let start = 0, line = 1; start < text.length;) {
     let badSeparator: string | undefined
     if (text.startsWith('---', start)) {
       const end = text.indexOf('\n', start) + 1 || text.length
       const rest = text.slice(start + 3, end).trim()
       if (rest && !rest.startsWith('#')) badSeparator = rest
-      ;[start, line] = [end, line + 1]
+      start = end
+      line = line + 1
     }
     const end = text.startsWith('---', start) ? start : text.indexOf('\n---', start) + 1 || text.length
     const chunk = text.slice(start, end)
     yield { text: chunk, line, badSeparator }
-    ;[start, line] = [end, line + countLines(chunk)]
+    start = end
+    line = line + countLines(chunk)
   }
 }

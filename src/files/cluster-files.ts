@@ -93,7 +93,8 @@ function add({ object }: Document, loaded: Loaded, inventory?: Inventory): void 
 
 /** Adds the objects of one file, and returns the first error in it. */
 function addSource(source: Source, loaded: Loaded, inventory?: Inventory): FileError | undefined {
-  const [errors, bounds] = [[] as FileError[], new SnapshotBounds()]
+  const errors: FileError[] = []
+  const bounds = new SnapshotBounds()
   let isEmpty = true
   const workloadKindOf = (object: KubeObject): AnyWorkloadKind | undefined =>
     customKindOf(object, loaded.cluster.config) ?? rollingKinds.find((kind) => kind === object.kind)

@@ -158,7 +158,9 @@ function documentsIn(
   wanted: (object: KubeObject) => boolean,
   errors: FileError[],
 ): Document[] {
-  const [documents, locate, template] = [[] as Document[], locator(chunk), templateOf(chunk)]
+  const documents: Document[] = []
+  const locate = locator(chunk)
+  const template = templateOf(chunk)
   const mayHoldVariables = chunk.text.includes('${')
   let remaining = maxValues(chunk.text)
   for (const [root, value] of valuesOf(chunk, parse).entries()) {

@@ -28,7 +28,8 @@ function identityOf({ object }: Document, folderWords: readonly string[]): strin
 /** Of these sibling folders, those that are named like environments, or that repeat each other's workloads. */
 function environmentsAmong(siblings: readonly string[], workloadsIn: (folder: string) => Document[]): string[] {
   if (holdsEnvironments.test(basename(dirname(siblings[0] ?? '')))) return [...siblings]
-  const [firstWith, found] = [new Map<string, string>(), [] as string[]]
+  const firstWith = new Map<string, string>()
+  const found: string[] = []
   for (const folder of siblings) {
     const words = basename(folder).split(/[-_.]/)
     const marks = workloadsIn(folder).map((each) => identityOf(each, words))

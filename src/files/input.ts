@@ -47,7 +47,8 @@ export const foundAt = (id: string): FoundFile => ({ path: fromWorkingFolder(id)
 export const isMarker = (path: string): boolean => ['Chart.yaml', ...kustomizationNames].includes(basename(path))
 
 function filesOf(paths: readonly string[], { skipped, exclude }: InputOptions, errors: FileError[]): FoundFile[] {
-  const [found, others] = [new Map<string, FoundFile>(), new Set(skipped.map((path) => resolve(path)))]
+  const found = new Map<string, FoundFile>()
+  const others = new Set(skipped.map((path) => resolve(path)))
   const list = (given: string): FoundFile[] => {
     try {
       const files = filesIn(given, errors, exclude)
@@ -110,7 +111,8 @@ export class PlainFiles {
 
 export async function readReleases(paths: readonly string[], options: InputOptions): Promise<LintInput> {
   const { config, variables, isTarget } = options
-  const [errors, reader] = [[] as FileError[], new PlainFiles(options)]
+  const errors: FileError[] = []
+  const reader = new PlainFiles(options)
   const found = filesOf(paths, options, errors)
   const files = found.filter(({ path }) => path !== '-')
   const holdsDelivery = (file: FoundFile): boolean =>

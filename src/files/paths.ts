@@ -25,7 +25,8 @@ export function typeOf(path: string): 'file' | 'folder' | undefined {
 
 /** The top of the git work tree that holds the folder. Outside git it is the working folder, or else the folder itself. */
 export function repositoryOf(folder: string): string {
-  const [absolute, working] = [resolve(folder), resolve()]
+  const absolute = resolve(folder)
+  const working = resolve()
   const top = upwardsFrom(absolute).find((each) => existsSync(join(each, '.git')))
   return top ?? (isWithin(working, absolute) ? working : absolute)
 }

@@ -40,14 +40,16 @@ export function skipBlank(text: string, offset: number): number {
 
 /** Follows the path as far as the text has it, and returns the offset of the last key or item that was found. */
 export function offsetOf(text: string, root: Span | undefined, path: Path): number {
-  let [span, offset] = [root, root?.start ?? 0]
+  let span = root
+  let offset = root?.start ?? 0
   for (const part of path) {
     const { children = [], value } = span ? unwrap(span) : {}
     const isKey = (child: Span): boolean => text[skipBlank(text, child.end)] === ':' && String(child.value) === part
     const index = typeof part === 'number' ? (Array.isArray(value) ? part : -1) : children.findLastIndex(isKey)
     const found = children[index]
     if (!found) break
-    ;[span, offset] = [typeof part === 'number' ? found : children[index + 1], found.start]
+    span = typeof part === 'number' ? found : children[index + 1]
+    offset = found.start
   }
   return skipBlank(text, offset)
 }

@@ -84,7 +84,8 @@ const isOptedOut = ({ object: { metadata } }: Document): boolean =>
 /** The document with the variables' values in it, and a list of those that have none. */
 export function substituted(document: Document, variables: Variables, isNormalized: boolean): Document {
   if (!document.mayHoldVariables || isOptedOut(document)) return document
-  const [unresolved, places] = [[] as Variable[], new Map<string, () => Place>()]
+  const unresolved: Variable[] = []
+  const places = new Map<string, () => Place>()
   const object = copyOf(document.object, (text, path, isKey) => {
     if (!text.includes('${') || (!variables.inScripts && path.some((key) => scripts.has(key)))) return text
     const before = unresolved.length

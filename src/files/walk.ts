@@ -22,7 +22,9 @@ const chartParts = ['templates', 'charts', 'crds']
 
 /** `gitignores` is undefined for a walk that does not honour them. */
 function walk(root: string, errors: FileError[], excluded: readonly Patterns[], gitignores?: Patterns[]): string[] {
-  const [files, links, walked] = [[] as string[], [] as [string, Patterns[]?][], new Set<string>()]
+  const files: string[] = []
+  const links: [string, Patterns[]?][] = []
+  const walked = new Set<string>()
 
   function entriesOf(folder: string): Dirent[] {
     try {
@@ -76,7 +78,8 @@ function walk(root: string, errors: FileError[], excluded: readonly Patterns[], 
  */
 export function filesIn(root: string, errors: FileError[], exclude: readonly Patterns[] = []): string[] | undefined {
   if (root === '-' || !statSync(root).isDirectory()) return undefined
-  const [excluded, count] = [patternsFor(root, exclude), errors.length]
+  const excluded = patternsFor(root, exclude)
+  const count = errors.length
   const files = walk(root, errors, excluded, gitignoresAbove(root))
   // A folder of which git ignores everything is the output of a build, and the user has named it on purpose.
   return files.length > 0 || errors.length > count ? files : walk(root, errors, excluded)

@@ -10,7 +10,8 @@ export const unlimited: Budget = () => undefined
 
 /** Counts the work, so that the same input gives the same result under any load. `isLate` is asked only now and then. */
 export function budgetOf(total: number, isLate: () => boolean): Budget {
-  let [used, nextLook] = [0, Math.min(total, 4096)]
+  let used = 0
+  let nextLook = Math.min(total, 4096)
   return (steps = 1) => {
     if ((used += steps) <= nextLook) return
     if (used > total || isLate()) throw new OverBudget()

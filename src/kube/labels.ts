@@ -46,7 +46,8 @@ export function accepts({ operator, values = [] }: Requirement, value: string | 
   if (operator === 'In') return lists(values, value)
   if (operator === 'NotIn') return !lists(values, value)
   if (operator === 'Exists') return true
-  const [number, bound] = [toInteger(value), toInteger(values[0])]
+  const number = toInteger(value)
+  const bound = toInteger(values[0])
   return number !== undefined && bound !== undefined && comparisons.get(operator)?.(number, bound) === true
 }
 

@@ -7,7 +7,8 @@ const lastPart = (key: string): string => key.slice(key.lastIndexOf('/') + 1)
 
 /** How many typos apart two names are, or Infinity if one is unlikely to be a typo for the other. */
 function typos(typed: string, known: string): number {
-  const [a, b] = [typed.toLowerCase(), known.toLowerCase()]
+  const a = typed.toLowerCase()
+  const b = known.toLowerCase()
   if (a === b) return 0
   const allowed = Math.min(3, Math.ceil(Math.max(a.length, b.length) / 5))
   if (Math.abs(a.length - b.length) <= allowed) {
@@ -30,7 +31,10 @@ export function nearMiss(typed: string, known: Iterable<string>, budget = unlimi
     budget()
     // People get the start of a word right, so `sdd` is `ssd` and not `hdd`.
     const count = name === typed ? Infinity : typos(typed, name) + (name[0] === typed[0] ? 0 : 0.5)
-    if (count < fewest || (count === fewest && best !== undefined && name < best)) [best, fewest] = [name, count]
+    if (count < fewest || (count === fewest && best !== undefined && name < best)) {
+      best = name
+      fewest = count
+    }
   }
   return best
 }

@@ -53,7 +53,8 @@ function replaceNull(fields: Fields, key: string, field: string): void {
  * its key, with the value undefined, so that lost indentation can be detected. Returns how many values it has.
  */
 export function normalize(root: object, mostValues: number, unreadLists: UnreadLists = 'skip'): number {
-  let [left, patches] = [mostValues, 0]
+  let left = mostValues
+  let patches = 0
   const visitList = (list: unknown[], field: string, depth: number): void => {
     for (let index = 0; index < list.length; index++)
       visit((list[index] ??= stringLists.has(field) ? '' : {}), '', depth)

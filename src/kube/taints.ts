@@ -41,7 +41,8 @@ export function tolerates({ key, operator, value, effect }: Toleration, taint: T
   if (operator === 'Exists') return true
   if (!operator || operator === 'Equal') return (value ?? '') === (taint.value ?? '')
   // Only an API server with the 1.35 feature gate on lets Gt and Lt through.
-  const [own, other] = [toTaintNumber(value), toTaintNumber(taint.value)]
+  const own = toTaintNumber(value)
+  const other = toTaintNumber(taint.value)
   if (own === undefined || other === undefined) return false
   return operator === 'Gt' ? other > own : operator === 'Lt' && other < own
 }

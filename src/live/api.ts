@@ -121,7 +121,8 @@ export class Api {
       const response = await this.client.send(path, request)
       const status = response.statusCode ?? 0
       if (status < 300) return response
-      const [text, waitMs] = [await readText(response), retryAfterMs(response)]
+      const text = await readText(response)
+      const waitMs = retryAfterMs(response)
       if (waitMs === undefined || retries === mostRetries || performance.now() + waitMs >= deadline)
         throw new ApiError(status, `${status} ${messageIn(text)}`)
       // If the signal ends the wait, the next round throws the signal's reason.

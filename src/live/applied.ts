@@ -12,7 +12,8 @@ export async function readApplied(
   workloads: readonly Workload[],
   config: KindsConfig,
 ): Promise<AppliedWorkloads> {
-  const [applied, names] = [new AppliedWorkloads(), new Set(workloads.map(({ name }) => name))]
+  const applied = new AppliedWorkloads()
+  const names = new Set(workloads.map(({ name }) => name))
   const add = (kind: AnyWorkloadKind, object: KubeObject): void => {
     if (names.has(nameOf(object))) applied.add(kind, object)
   }

@@ -70,7 +70,8 @@ export class AutoscalerAccounts {
   }
 
   private async check(namespace: string): Promise<void> {
-    const [earlier, running] = [this.answers.get(namespace), this.accountsIn(namespace)]
+    const earlier = this.answers.get(namespace)
+    const running = this.accountsIn(namespace)
     const accounts = [...new Set([...running, ...(earlier?.account ? [earlier.account] : [])])]
     const groups = ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated']
     const ask = (name: string): Promise<boolean> =>

@@ -37,7 +37,8 @@ const call: Call = { keepAlive: true, timeoutMs: 5000, headers: metadataOnly }
 
 /** A resourceVersion can be too large for a double. One that is not a number proves nothing. */
 function hasReached(version: string | undefined, target: string | undefined): boolean {
-  const [own, wanted] = [toInteger(version), toInteger(target)]
+  const own = toInteger(version)
+  const wanted = toInteger(target)
   return own !== undefined && wanted !== undefined && own >= wanted
 }
 
@@ -90,9 +91,13 @@ async function readTarget(follower: Follower, collection: Collection, scope: Sco
     [...listed.values()].every((each) => hasReached(reflector.version, each)) &&
     keysIn(follower, scope).every((key) => listed.has(key))
   const readAt = performance.now()
-  let [checkedAt, matched]: [string?, boolean?] = []
+  let checkedAt: string | undefined
+  let matched: boolean | undefined
   const isCurrent = (): boolean => {
-    if (checkedAt !== reflector.version) [checkedAt, matched] = [reflector.version, matchesList()]
+    if (checkedAt !== reflector.version) {
+      checkedAt = reflector.version
+      matched = matchesList()
+    }
     return hasReached(reflector.version, version) || matched === true || readAt <= follower.completeUntil
   }
   return { version, compared, isCurrent }
@@ -105,7 +110,8 @@ async function readTarget(follower: Follower, collection: Collection, scope: Sco
 async function watchUntilCurrent(follower: Follower, { version }: Target): Promise<boolean> {
   const { reflector } = follower
   for (;;) {
-    const [started, before] = [performance.now(), reflector.version]
+    const started = performance.now()
+    const before = reflector.version
     let changes = 0
     const onEvent = ({ type, object }: WatchEvent): boolean => {
       if (type !== 'BOOKMARK' && hasReached(version, object.metadata?.resourceVersion)) changes++

@@ -21,7 +21,8 @@ const mostValues = 24_000
 class Busy extends Error {}
 
 export function podProber(api: Pick<Api, 'json'>): Prober {
-  let [running, nextStart] = [0, 0]
+  let running = 0
+  let nextStart = 0
 
   async function post(pod: PodObject, deadline: number): Promise<PodObject> {
     const namespace = namespaceOf(pod)
@@ -53,7 +54,8 @@ export function podProber(api: Pick<Api, 'json'>): Prober {
   }
 
   return async (probes, deadline) => {
-    const [dryRuns, byPod] = [new Map<PodSpec, DryRun>(), new Map<string, DryRun>()]
+    const dryRuns = new Map<PodSpec, DryRun>()
+    const byPod = new Map<string, DryRun>()
     try {
       for (const { template, pod } of probes) {
         // An update that keeps its template asks about the same pod twice.

@@ -128,7 +128,8 @@ export class Reflector {
   private async listAndWatch(now: () => number): Promise<number> {
     if (this.version === undefined) await this.relist()
     if (!this.collection) return absentKindPauseMs
-    const [started, seconds] = [now(), this.watches === 'work' ? longWatchSeconds() : shortWatchSeconds]
+    const started = now()
+    const seconds = this.watches === 'work' ? longWatchSeconds() : shortWatchSeconds
     let lastEventMs: number | undefined
     const silence = setInterval(this.onSilence, silenceMs)
     // The first second does not count, because a proxy that ends each watch at once may still pass on some events.

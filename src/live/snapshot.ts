@@ -88,7 +88,8 @@ export async function takeSnapshot(api: Api, full: boolean, config: KindsConfig 
     forbidden: [],
     autoscalerRunning: false,
   }
-  const [byKind, evidence] = [new Map<Kind, Entry[]>(), new Evidence()]
+  const byKind = new Map<Kind, Entry[]>()
+  const evidence = new Evidence()
   for (const kind of allKinds.filter((each) => full || !isOnlyInFull(each))) {
     const entries: Entry[] = []
     const outcome = await readKind(api, kind, (object) => {

@@ -82,7 +82,8 @@ function checkedBy(run: CurrentRun | undefined, old: Run, extent: Extent): (entr
     run.namespace === old.namespace && String(run.values) === String(old.values) && isSubset(run.exclude, old.exclude)
   if (!hasSameOptions) return () => false
   if (isWhole) return (entry) => isJudged(entry, run) ?? true
-  const [paths, left] = [new Set(run.paths), old.paths.filter((path) => path === PIPE || extent.exists(path))]
+  const paths = new Set(run.paths)
+  const left = old.paths.filter((path) => path === PIPE || extent.exists(path))
   const isCovered = old.paths.some((path) => isWithin(path, paths)) && left.every((path) => isWithin(path, paths))
   // A walk from higher up may pass over a folder, and one pipe is not like the next. Then only a judged workload counts.
   const isSame = left.every((path) => path !== PIPE && paths.has(path))
@@ -123,7 +124,9 @@ export function compare(baseline: Baseline, current: readonly CurrentRun[], exte
   const keyOf = ({ target, values }: Run, code: string, workload: string | undefined): string =>
     JSON.stringify([target, values, code, workload])
   const runOf = new Map(current.map((run) => [run.target, run]))
-  const [index, checked, used] = [new MultiMap<string, Entry>(), new Set<Entry>(), new Set<Entry>()]
+  const index = new MultiMap<string, Entry>()
+  const checked = new Set<Entry>()
+  const used = new Set<Entry>()
   for (const old of baseline.runs) {
     const isChecked = checkedBy(runOf.get(old.target), old, extent)
     for (const entry of old.findings) {

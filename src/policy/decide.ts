@@ -46,7 +46,8 @@ function withReplaced(finding: Finding, workload: Workload, { rules }: Policy): 
 }
 
 function withoutIgnored(all: Decision['findings'], workload: Workload): Pick<Decision, 'findings' | 'ignoredFindings'> {
-  const [findings, ignoredFindings] = [[] as Decision['findings'], [] as IgnoredFinding[]]
+  const findings: Decision['findings'] = []
+  const ignoredFindings: IgnoredFinding[] = []
   for (const finding of all) {
     const { code, notes } = finding
     const reason = ignoreReason(workload, code)

@@ -13,11 +13,9 @@ const separator = ' | '
 export function eventMessage(finding: ExplainedFinding, summary: Summary, details: boolean): string {
   const worded = wordFinding(finding, summary, details)
   const head = `[${worded.code}] ${worded.message}`
-  const [fields, notes, help] = [
-    worded.fields.slice(0, 2).map((each) => `at ${each}`),
-    worded.notes.map((each) => `note: ${each}`),
-    worded.help.map((each) => `help: ${each}`),
-  ]
+  const fields = worded.fields.slice(0, 2).map((each) => `at ${each}`)
+  const notes = worded.notes.map((each) => `note: ${each}`)
+  const help = worded.help.map((each) => `help: ${each}`)
   let left = longest - head.length
   const kept = new Set<string>()
   for (const part of new Set([...help.slice(0, 1), ...fields, ...notes, ...help])) {

@@ -144,7 +144,8 @@ function reportResult(result: LocatedResult, withMessage: boolean): ReportedResu
     needs: plain(causeText(cause)),
     nodesLeft: left,
   }))
-  const [template, whatif] = [document?.template?.path, impact && whatifOf(impact)]
+  const template = document?.template?.path
+  const whatif = impact && whatifOf(impact)
   const { kind, namespace, name } = workload
   const head = { kind, namespace, name, target, release, file: place?.file, line: place?.position?.line, template }
   return Object.assign(head, {

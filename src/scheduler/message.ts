@@ -20,7 +20,8 @@ export function diagnose(checks: readonly Check[], all: NodeSet, passing: Diagno
   if (rejected) return { total, failures: [{ check: rejected, nodes: all }], checks, passing }
   const ordered = checks.toSorted((a, b) => turnOf(a) - turnOf(b))
   const failures: Diagnosis['failures'] = []
-  let [left, entering] = [all, all]
+  let left = all
+  let entering = all
   for (const [index, check] of ordered.entries()) {
     if (!check.plugin || check.plugin !== ordered[index - 1]?.plugin) entering = left
     if (isEmpty(entering)) break
@@ -53,7 +54,8 @@ export function schedulerMessage({ total, failures }: Diagnosis, mostTaints = In
   const byReason = new Map<string, NodeSet>()
   const counts: [reason: string, count: number][] = []
   for (const failure of failures) {
-    const [{ check, nodes }, items] = [failure, itemized(failure, mostTaints)]
+    const { check, nodes } = failure
+    const items = itemized(failure, mostTaints)
     for (const item of items ?? []) counts.push(item)
     if (!items) byReason.set(check.reason, or(byReason.get(check.reason) ?? [], nodes))
   }

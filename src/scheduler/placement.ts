@@ -85,7 +85,8 @@ class Placer {
       while (this.open[this.firstWord] === 0) this.firstWord++
       const slot = firstOpen(this.open, this.closed, this.firstWord)
       if (slot < 0 && !this.hasWrapped) {
-        ;[this.firstWord, this.hasWrapped] = [0, true]
+        this.firstWord = 0
+        this.hasWrapped = true
         continue
       }
       if (slot < 0 || this.measure(slot) >= 1) return slot
@@ -147,7 +148,9 @@ export function place(podSet: PodSet, view: View, adapt?: (checks: Check[]) => C
   const { pod, groups } = podSet
   const checksOf = checksFor(pod, view)
   const bySlot = new Map<number, number>()
-  let [placed, diagnosis, placer]: [number, Diagnosis?, Placer?] = [0]
+  let placed = 0
+  let diagnosis: Diagnosis | undefined
+  let placer: Placer | undefined
   for (const { count, claims } of groups) {
     const checks = adapt ? adapt(checksOf(claims)) : checksOf(claims)
     placer = new Placer(checks, view, bySlot)

@@ -62,7 +62,9 @@ function record(
   review: Judged,
   { log, metrics }: Admitter,
 ): Record<string, string> | undefined {
-  const [{ summary }, { action, fails, findings }, { mode }] = [review.evaluation, review.decision, review]
+  const { summary } = review.evaluation
+  const { action, fails, findings } = review.decision
+  const { mode } = review
   const { workload, verdict } = summary
   const decision = action === 'deny' ? 'denied' : fails ? 'would-deny' : 'allowed'
   metrics.judged(summary, findings, decision)
@@ -71,7 +73,9 @@ function record(
   if (findings.length === 0) return ignored && { verdict, decision, ...ignored }
   const codes = [...new Set(findings.map(({ code }) => code))].join(',')
   const doubts = summary.doubts.length > 0 ? summary.doubts.slice(0, 5).map(loggable) : undefined
-  const [{ uid, dryRun }, namespace, name] = [request, clip(workload.namespace, 63), clip(workload.name, 253)]
+  const { uid, dryRun } = request
+  const namespace = clip(workload.namespace, 63)
+  const name = clip(workload.name, 253)
   log.info({ uid, kind: workload.kind, namespace, name, dryRun, mode, verdict, decision, codes, doubts }, 'review')
   return { verdict, decision, codes, ...ignored }
 }
@@ -157,7 +161,8 @@ function judge(request: AdmissionRequest, admitter: Judging, deadlines: Deadline
   return probe(probes, (performance.now() + confirmBy) / 2).then((result) => {
     metrics.probed(result.outcome)
     const dryRuns = result.outcome === 'returned' ? result.dryRuns : undefined
-    const [state, judgeOn] = [assumed(), (each: Cluster): ReviewOutcome => judgeWritten(each, { dryRuns })]
+    const state = assumed()
+    const judgeOn = (each: Cluster): ReviewOutcome => judgeWritten(each, { dryRuns })
     return conclude(judgeOn(state), state, judgeOn)
   })
 }
@@ -180,7 +185,8 @@ async function judgeNode(
   { warnOfNode, log }: Admitter,
   deadline: number,
 ): Promise<AdmissionResponse> {
-  const [{ uid, dryRun, name = '' }, warnings = []] = [request, await warnOfNode?.(request, deadline)]
+  const { uid, dryRun, name = '' } = request
+  const warnings = (await warnOfNode?.(request, deadline)) ?? []
   if (warnings.length === 0) return { uid, allowed: true }
   log.info({ uid, kind: 'Node', name: clip(name, 253), dryRun, decision: 'allowed' }, 'warned of a change to a node')
   return { uid, allowed: true, warnings }

@@ -15,7 +15,8 @@ export const isLarge = (request: IncomingMessage): boolean => sizeOf(request) > 
 
 /** Reads the body and keeps only the review's uid, which the API server writes first. */
 export async function skimUid(request: IncomingMessage): Promise<string | undefined> {
-  let [head, size] = ['', 0]
+  let head = ''
+  let size = 0
   for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     if (head.length < 1024) head += chunk.toString('latin1', 0, 1024)
     if ((size += chunk.length) > bodyLimit) return undefined

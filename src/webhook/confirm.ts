@@ -63,10 +63,8 @@ export async function confirmDenial(
   const { needed, needless } = dependenciesOf({ evaluation, codes, isUpdate, holdsWithout })
   // The evaluation has already allowed for a forbidden kind. But no denial is safe without the namespace's mode.
   const isForbidden = (kind: Kind): boolean => kind !== 'Namespace' && cluster.incompleteKinds.get(kind) === 'forbidden'
-  const [skipped, read] = [
-    needed.filter(({ kind }) => isForbidden(kind)),
-    needed.filter(({ kind }) => !isForbidden(kind)),
-  ]
+  const skipped = needed.filter(({ kind }) => isForbidden(kind))
+  const read = needed.filter(({ kind }) => !isForbidden(kind))
   const failed = await confirmAll(read, confirmer, deadline)
   const review = judgeOn(withStale(cluster, [...needless, ...failed, ...skipped.map(({ kind }) => kind)]))
   const isUnsafe =

@@ -51,7 +51,8 @@ const infoOf = (node: KubeObject): NodeInfo => nodeInfoOf(checkStored('Node', no
 export function nodeWarner(deps: NodeWarnerDeps): NodeWarner {
   const { cluster, owners, modeIn = namespaceModes(cluster, deps.ownNamespace), seriesGapMs = 300 } = deps
   // One review runs at a time, so that there is at most one copy of the nodes.
-  let [queue, waiting]: [Promise<unknown>, number] = [Promise.resolve(), 0]
+  let queue: Promise<unknown> = Promise.resolve()
+  let waiting = 0
   let last: { key: string; series: Series; expiry: NodeJS.Timeout } | undefined
 
   function judge(stranded: Stranded, series: Series): NodeReport['named'][number] | undefined {
@@ -95,7 +96,8 @@ export function nodeWarner(deps: NodeWarnerDeps): NodeWarner {
     const series = goesOn && last ? last.series : new Series(cluster, changes)
     clearTimeout(last?.expiry)
     last = undefined
-    const [found, warned] = [[] as Stranded[], [] as Stranded[]]
+    const found: Stranded[] = []
+    const warned: Stranded[] = []
     function* judgeAll(): Work {
       for (const each of found) {
         if (judge(each, series)) warned.push(each)

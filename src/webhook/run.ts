@@ -86,7 +86,8 @@ export async function runServer(settings: Settings): Promise<void> {
     { base: null, formatters: { level: (level) => ({ level }) } },
     destination({ sync: false, minLength: 8192, periodicFlush: 100, maxLength: 8 * 2 ** 20 }),
   )
-  const [stopping, stopped] = [new AbortController(), new AbortController()]
+  const stopping = new AbortController()
+  const stopped = new AbortController()
   setMaxListeners(0, stopping.signal, stopped.signal)
   for (const name of ['SIGTERM', 'SIGINT'])
     process.once(name, () => {

@@ -22,7 +22,8 @@ export async function updateOf(
   deadline: number,
 ): Promise<AdmissionRequest | undefined> {
   const { resource: { group = '', version = '', resource: plural = '' } = {}, name = '' } = request
-  const [before, after] = [replicasIn(request.oldObject), replicasIn(request.object)]
+  const before = replicasIn(request.oldObject)
+  const after = replicasIn(request.object)
   if (request.operation !== 'UPDATE' || after <= before) return undefined
   const stored = await read({ group, version, plural, name }, request, deadline)
   const withCount = (replicas: number): KubeObject => applyEdits(stored ?? {}, [set(['spec', 'replicas'], replicas)])

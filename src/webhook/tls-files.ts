@@ -10,7 +10,8 @@ export interface TlsFiles {
 }
 
 function read(files: TlsFiles): ServingCertificate {
-  const [cert, key] = [readFileSync(files.cert, 'utf8'), readFileSync(files.key, 'utf8')]
+  const cert = readFileSync(files.cert, 'utf8')
+  const key = readFileSync(files.key, 'utf8')
   if (!isUsable({ cert, key })) throw new Error('these files must hold a certificate and its key, in PEM format')
   // Some issuers do not write ca.crt. A client can then trust the last certificate of the chain instead.
   const ca = files.ca !== undefined && existsSync(files.ca) ? readFileSync(files.ca, 'utf8') : ''

@@ -51,7 +51,8 @@ export function claimsOf(template: PodSetTemplate, cluster: Cluster, ordinal?: n
     cluster.get('PersistentVolumeClaim', name, namespace)
   const podName = ordinal === undefined ? `${workload.name}-N` : podNamesOf(template).nameOf(ordinal)
   const own = claimTemplates.map((each): ClaimUse => {
-    const [{ claim, path }, name] = [each, affixesOf(each).join(podName)]
+    const { claim, path } = each
+    const name = affixesOf(each).join(podName)
     return { name, claim: stored(name) ?? made(claim, name, namespace), perPod: true, path }
   })
   const mounted = (spec.volumes ?? []).flatMap(
@@ -72,7 +73,8 @@ export function claimsOf(template: PodSetTemplate, cluster: Cluster, ordinal?: n
 /** The ordinals that have a claim already: a StatefulSet keeps them, so an old volume can tie a replica to a zone. */
 function claimedOrdinals(template: PodSetTemplate, cluster: Cluster): number[] {
   const { workload, claimTemplates = [] } = template
-  const [names, affixes] = [podNamesOf(template), claimTemplates.map(affixesOf)]
+  const names = podNamesOf(template)
+  const affixes = claimTemplates.map(affixesOf)
   const ordinals = cluster
     .list('PersistentVolumeClaim', workload.namespace)
     .map(nameOf)
@@ -95,7 +97,8 @@ export function replicaGroupsOf(template: PodSetTemplate, cluster: Cluster, coun
   const claimed = claimedOrdinals(template, cluster)
   if (template.ordinalsHaveGaps) {
     const existing = claimed.slice(skip, count).map((each) => ({ count: 1, claims: claimsOf(template, cluster, each) }))
-    const [added, ordinal] = [count - skip - existing.length, Math.max(firstOrdinal, (claimed.at(-1) ?? 0) + 1)]
+    const added = count - skip - existing.length
+    const ordinal = Math.max(firstOrdinal, (claimed.at(-1) ?? 0) + 1)
     return added > 0 ? [...existing, { count: added, claims: claimsOf(template, cluster, ordinal) }] : existing
   }
   const groups: ReplicaGroup[] = []

@@ -78,7 +78,8 @@ export function dryRunPodOf(template: PodSetTemplate, nodeName?: string): PodObj
   // blockOwnerDeletion is left out, because setting it can need the right to update the owner's finalizers.
   const ownerReferences = [{ apiVersion: object.apiVersion, ...owner, controller: true }]
   const labels = definition.podLabels?.(template.labels, object, name) ?? template.labels
-  const [podName, index] = [label(labels, POD_NAME), label(labels, JOB_INDEX)]
+  const podName = label(labels, POD_NAME)
+  const index = label(labels, JOB_INDEX)
   const annotations = { ...template.source.metadata?.annotations, ...(index && { [JOB_INDEX]: index }) }
   const metadata = { name: podName, generateName: `${owner.name}-`, namespace, labels, annotations, ownerReferences }
   return { apiVersion: 'v1', kind: 'Pod', metadata, spec: specOf(template, podName, nodeName) }

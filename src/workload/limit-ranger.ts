@@ -59,7 +59,8 @@ export function limitRefusal(container: Container, ranges: readonly LimitRange[]
     if (limit !== undefined && request > limit)
       return `${asks}, which a LimitRange default leaves above its limit of ${spell(limit)}`
     for (const { name, min, max } of ranges) {
-      const [least = 0n, most] = [min.get(resource), max.get(resource)]
+      const least = min.get(resource) ?? 0n
+      const most = max.get(resource)
       if (request < least) return `${asks}, and LimitRange ${name} needs at least ${spell(least)}`
       if (most !== undefined && (ownLimits.get(resource) ?? request) > most) {
         return `container ${container.name ?? ''} asks for more ${resource} than the ${spell(most)} that LimitRange ${name} allows`

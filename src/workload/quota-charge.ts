@@ -113,7 +113,8 @@ export const existingQuotaPod = ({ specText = '{}', requests }: PendingPod): Quo
 })
 
 export function claimCharge(claim: PersistentVolumeClaim, cluster: Cluster): Charge {
-  const [className, size] = [classNameOf(claim, cluster), toUnits('storage', claimSize(claim))]
+  const className = classNameOf(claim, cluster)
+  const size = toUnits('storage', claimSize(claim))
   const amounts = new Map([['count/persistentvolumeclaims', 1]])
   for (const prefix of className ? ['', `${className}.storageclass.storage.k8s.io/`] : [''])
     amounts.set(`${prefix}persistentvolumeclaims`, 1).set(`${prefix}requests.storage`, size)
@@ -131,7 +132,8 @@ export function lacksOf({ spec, limitRanges }: QuotaPod, { hard }: Quota): Lack[
   if (required.length === 0 || hasPodLevel(spec)) return []
   return containerLists.flatMap((list) =>
     (spec[list] ?? []).flatMap((container, index) => {
-      const [requests, limits] = [limitedRequests(container, limitRanges), limitedLimits(container, limitRanges)]
+      const requests = limitedRequests(container, limitRanges)
+      const limits = limitedLimits(container, limitRanges)
       const names = required.filter((name) => !(name.startsWith('limits.') ? limits : requests).has(countedBy(name)))
       return names.length > 0 ? { container: container.name ?? '', at: [list, index], names } : []
     }),

@@ -67,7 +67,8 @@ const additions = [
 const hash = (text: string, length: number): string =>
   process.getBuiltinModule('node:crypto').hash('sha256', text, 'hex').slice(0, length)
 
-const [pathLength, valueLength] = [8, 4]
+const pathLength = 8
+const valueLength = 4
 
 /** Even a short digest would help to guess a weak password, so these values are left out. */
 const mayBeSecret = (path: string, value: string): boolean =>
@@ -105,7 +106,8 @@ function comparerOf(stored: Fields, digest: string | undefined): Comparer {
  * in a snapshot. `digest` then stands for the rest, if there is one.
  */
 export function changedFields(stated: PodTemplate, stored: PodTemplate, digest: string | undefined): string[] {
-  const [after, before] = [fieldsOf(stated), fieldsOf(stored)]
+  const after = fieldsOf(stated)
+  const before = fieldsOf(stored)
   const compare = comparerOf(before, digest)
   const isComplete = digest !== undefined || [...before.keys()].some((path) => path.endsWith('/image'))
   const isChange = ([path, value]: [string, string]): boolean => {
@@ -121,6 +123,7 @@ export function changedFields(stated: PodTemplate, stored: PodTemplate, digest: 
 
 /** Those of the paths at which the manifest also differs from the earlier manifest that has this digest. */
 export function editedFields(paths: readonly string[], stated: PodTemplate, digest: string): string[] {
-  const [fields, compare] = [fieldsOf(stated), comparerOf(new Map(), digest)]
+  const fields = fieldsOf(stated)
+  const compare = comparerOf(new Map(), digest)
   return paths.filter((path) => compare(path, fields.get(path) ?? '') !== (fields.has(path) ? 'same' : 'absent'))
 }

@@ -156,7 +156,8 @@ function checkResources({ requests = {}, limits = {} }: k.ResourceRequirements, 
   for (const [name, quantity] of Object.entries(requests)) {
     const at = [...path, 'requests', name]
     checkAmount(name, quantity, at, report)
-    const [request, limit] = [tryMilli(quantity), tryMilli(limits[name] ?? '')]
+    const request = tryMilli(quantity)
+    const limit = tryMilli(limits[name] ?? '')
     if (request === undefined) continue
     if (isExtended(name) || name.startsWith('hugepages-')) {
       if (request !== limit)

@@ -140,7 +140,8 @@ export const isBarePod = ({ definition, object }: Workload): boolean =>
 /** Adds the template to the pod set, in place. */
 export function lookUp(podSet: PodSetSpec, object: KubeObject): Omit<PodSetTemplate, 'workload'> {
   const template: PodTemplate = podSet.template ?? valueAt(object, podSet.templatePath) ?? {}
-  const [spec, labels] = [template.spec ?? {}, template.metadata?.labels ?? noLabels]
+  const spec = template.spec ?? {}
+  const labels = template.metadata?.labels ?? noLabels
   const specPath = podSet.specPath ?? [...podSet.templatePath, 'spec']
   return Object.assign(podSet, { source: podSet.revision ?? template, spec, specPath, labels })
 }

@@ -55,7 +55,8 @@ export function admissionPluginDoubts({ namespace, requests }: Pod, { cluster }:
     mutator,
     tolerates: ({ key, effect }) => key === name && effect === 'NoSchedule',
   }))
-  const [tolerations, selector] = [namespaceTolerations(cluster, namespace), namespaceSelector(cluster, namespace)]
+  const tolerations = namespaceTolerations(cluster, namespace)
+  const selector = namespaceSelector(cluster, namespace)
   const doubt: Doubt = {
     kind: namespaceDefaults,
     name: namespace,

@@ -53,7 +53,8 @@ const sizeOf = ({ labels, nodeSelector, antiAffinity, spread, template: { spec }
 
 function doubtOf(mutator: Mutator, pod: Pod, base: EvaluationContext): Doubt[] {
   const { kind, name, dryRunShows, tolerates, rewrite } = mutator
-  const [weight, size] = [weightOf(mutator), sizeOf(pod)]
+  const weight = weightOf(mutator)
+  const size = sizeOf(pod)
   const context = {
     ...base,
     budget: (steps = 1): void => {
@@ -95,7 +96,8 @@ const kyvernoEngines = ['kyverno', 'kyverno-cel', 'kyverno-namespaced-cel'] as c
 export function dryRunShowsRealPod(pod: Pod, context: EvaluationContext): boolean {
   const { writes, adds } = union(mutatorsOf(pod, context))
   const reach = new Reach(pod, context, { writes: writes.filter(inMetadata), adds: adds.filter(inMetadata) })
-  const [policies, above] = [policyMutators(reach), reach.abovePod()]
+  const policies = policyMutators(reach)
+  const above = reach.abovePod()
   // Kyverno copies a Pod's rule to the controllers, where it can do more: a template has no default tolerations yet.
   const mayBeCopied =
     !pod.workload.admitted && policies.length > 0 && kyvernoEngines.some((each) => engineWebhooks(each, above).reaches)

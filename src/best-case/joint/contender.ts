@@ -57,7 +57,8 @@ export function takesTurns(pod: Pod): boolean {
 export function contendersOf(members: readonly Member[], doubtsOf: (member: Member) => readonly Doubt[]): Contender[] {
   const highest = members.reduce((most, { podSet: { pod } }) => Math.max(most, pod.preempts ? pod.priority : 0), 0)
   return members.flatMap((member) => {
-    const [{ podSet, context }, doubts] = [member, doubtsOf(member)]
+    const { podSet, context } = member
+    const doubts = doubtsOf(member)
     if (distrusts(doubts, ['Node']) || doubts.some((each) => each.curesAll || each.onePodIsEnough)) return []
     // A bare pod that is preempted is not created again, so it does not stay Pending.
     if (podSet.pod.workload.definition.isPod && podSet.pod.priority < highest) return []

@@ -60,7 +60,8 @@ function contentionOver(
 }
 
 export function portContention(all: readonly Contender[], budget: Budget): Contention | undefined {
-  const [users, distinct] = [new MultiMap<number, Contender>(), new Map<string, HostPort>()]
+  const users = new MultiMap<number, Contender>()
+  const distinct = new Map<string, HostPort>()
   for (const contender of all)
     for (const port of portsOf(contender)) {
       users.set(port.port, contender, true)

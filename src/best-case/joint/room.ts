@@ -93,7 +93,8 @@ export function roomContention(everyone: readonly Contender[], budget: Budget): 
   const all = everyone.filter(isCounted)
   if (!all[0]) return undefined
   const { view } = all[0]
-  const [daemons, others] = [all.filter(({ pod }) => pod.targets), all.filter(({ pod }) => !pod.targets)]
+  const daemons = all.filter(({ pod }) => pod.targets)
+  const others = all.filter(({ pod }) => !pod.targets)
   const [before, free] = freeFor(all, daemons, view)
   const overfull = amongDaemons(daemons, before, free)
   if (overfull) return overfull
@@ -134,7 +135,8 @@ export function roomContention(everyone: readonly Contender[], budget: Budget): 
     const capacityOf = (place: number): number => places.mostAt(place, onNewNodes) ?? pieces(free(name).at(place))
     const shortage = findShortage(demands, capacityOf, budget)
     if (!shortage) continue
-    const [contenders, { wanted, available }] = [shortage.demands.map(({ contender }) => contender), shortage]
+    const contenders = shortage.demands.map(({ contender }) => contender)
+    const { wanted, available } = shortage
     const nodes = and(shortage.places, view.cluster.nodes.all)
     return {
       over: { kind: 'resource', name, size: piece },

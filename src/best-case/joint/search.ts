@@ -7,7 +7,9 @@ import type { Contender, Contention } from './contender.js'
 import { keysBetween, portsClash } from './exclusion.js'
 import { freeFor, isCounted, requestOf } from './room.js'
 
-const [mostNodes, mostPods, mostSteps] = [16, 48, 5000]
+const mostNodes = 16
+const mostPods = 48
+const mostSteps = 5000
 
 const nodesOf = (all: readonly Contender[]): NodeSet => all.reduce<NodeSet>((set, { nodes }) => or(set, nodes), [])
 const podsOf = (all: readonly Contender[]): number => all.reduce((sum, { wanted }) => sum + wanted, 0)
@@ -16,7 +18,8 @@ const podsOf = (all: readonly Contender[]): number => all.reduce((sum, { wanted 
 function conflictOf(a: Contender, b: Contender): (slot: number, other: number) => boolean {
   const { nodes } = a.view.cluster
   const ownKeys = a.checks.flatMap(({ limit }) => (limit?.kind === 'exclusive' ? limit.key : []))
-  const [keys, clashes] = [a === b ? ownKeys : keysBetween(a, b), portsClash(a, b)]
+  const keys = a === b ? ownKeys : keysBetween(a, b)
+  const clashes = portsClash(a, b)
   return (slot, other) =>
     (clashes && slot === other) ||
     keys.some((key) => nodes.labelAt(slot, key) !== undefined && nodes.labelAt(slot, key) === nodes.labelAt(other, key))
@@ -43,7 +46,8 @@ function hasNoAssignment(all: readonly Contender[], free: View['free']): boolean
   const placed: { set: number; slot: number }[] = []
   let steps = 0
   const canFinish = (): boolean => {
-    const [pod, last] = [pods[placed.length], placed.at(-1)]
+    const pod = pods[placed.length]
+    const last = placed.at(-1)
     if (!pod || ++steps > mostSteps) return true
     return pod.slots.some((slot) => {
       // Replicas are alike, so only one order of them is tried.

@@ -50,7 +50,8 @@ class Flow {
   }
 
   private search(demand: Demand): { step: Step; place: number } | NodeSet {
-    const [steps, reached] = [new Map<Demand, Step>([[demand, { demand }]]), [] as number[]]
+    const steps = new Map<Demand, Step>([[demand, { demand }]])
+    const reached: number[] = []
     for (const step of steps.values()) {
       this.budget()
       const open = firstOpen(step.demand.places, [this.full], 0)

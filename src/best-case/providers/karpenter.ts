@@ -73,7 +73,8 @@ function karpenterPools(nodePool: NodePool, cluster: Cluster): { sure: Pool; per
   const { metadata, spec: { nodeClassRef: nodeClass = {}, requirements = [], taints = [] } = {} } =
     nodePool.spec?.template ?? {}
   const group = nodeClass.group ?? groupOf(nodeClass.apiVersion)
-  const [cloud, className] = [clouds.get(group), nodeClass.name ?? '']
+  const cloud = clouds.get(group)
+  const className = nodeClass.name ?? ''
   const limits = unitsOf(nodePool.spec?.limits)
   const overlaid = new Set(cluster.list('NodeOverlay').flatMap(({ spec }) => Object.keys(spec?.capacity ?? {})))
   const own = [equals(NODEPOOL, nameOf(nodePool)), equals(`${group}/${nodeClass.kind?.toLowerCase() ?? ''}`, className)]

@@ -47,7 +47,8 @@ export function autoscaledGroup(
 ): NodeGroup | undefined {
   const bound = (name: string): number =>
     Number(textAnnotation(object, `${domain}/cluster-api-autoscaler-node-group-${name}-size`))
-  const [replicas, maxSize] = [object.spec?.replicas ?? 0, bound('max')]
+  const replicas = object.spec?.replicas ?? 0
+  const maxSize = bound('max')
   if (![bound('min'), maxSize].every((size) => Number.isSafeInteger(size) && size >= 0)) return undefined
   return { name: machineGroupId(kind, object), registered: replicas, target: replicas, maxSize }
 }

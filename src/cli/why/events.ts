@@ -31,7 +31,8 @@ const mostEvents = 5
 
 /** Of a controller's equal pods only one has an Event, so a pod's Pending siblings speak for it. */
 async function siblingsOf(api: Api, pod: PodObject): Promise<PodObject[]> {
-  const [controller, siblings] = [JSON.stringify(controllerOf(pod)), [] as PodObject[]]
+  const controller = JSON.stringify(controllerOf(pod))
+  const siblings: PodObject[] = []
   if (!controllerOf(pod)) return siblings
   const add = (each: KubeObject): unknown => JSON.stringify(controllerOf(each)) === controller && siblings.push(each)
   const unbound = { ...collectionIn(podResource, namespaceOf(pod)), fieldSelector: 'spec.nodeName=' }
@@ -59,7 +60,8 @@ function findingsIn(events: readonly PodfitEvent[], pods: readonly PodObject[], 
   for (const { message = '', related, involvedObject, metadata } of events) {
     const { code, parts = [] } = readEventMessage(message) ?? {}
     if (!code || byCode.has(code) || codes[code].severity !== 'error') continue
-    const [pod, severity] = [(related ?? involvedObject)?.name ?? '', rules[code] ?? 'error']
+    const pod = (related ?? involvedObject)?.name ?? ''
+    const severity = rules[code] ?? 'error'
     const source = `podfit's Event of ${metadata?.creationTimestamp ?? ''} says this about Pod ${pod}`
     const notes = [source, ...parts, ...schedulerNotes(pods)].map(quoted)
     byCode.set(code, severity === 'off' ? undefined : { code, severity, paths: [], notes, fixes: [] })
@@ -105,7 +107,8 @@ async function controllerFindings(
 }
 
 export async function reportEvents(api: Api, subject: Subject, config: Config, strict = false): Promise<CommandOutput> {
-  const [{ target }, stored] = [subject, storedOf(subject, config)]
+  const { target } = subject
+  const stored = storedOf(subject, config)
   const pods = subject.pending.map(({ pod }) => pod)
   const events = pods.length > 0 ? await listEvents(api, namespaceOf(target)).catch(cannot('list nodes or events')) : []
   let own = eventsAbout(pods, events)

@@ -60,7 +60,8 @@ export async function readFromFiles(
   config: Config,
 ): Promise<{ loaded: Loaded; subject: Subject }> {
   const collector = new Collector(namespace)
-  const [loaded, { objects }] = [await readClusterFiles(paths, config, collector), collector]
+  const loaded = await readClusterFiles(paths, config, collector)
+  const { objects } = collector
   if (loaded.header && !loaded.header.full)
     throw new InputError(`${paths.join(', ')}: this holds no workloads; leave out --cluster, or use snapshot --full`)
   const owners = objects.flatMap((each) => {

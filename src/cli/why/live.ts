@@ -59,7 +59,8 @@ export async function evaluateLive(
   config: Config,
   needsPods: boolean,
 ): Promise<{ cluster: Cluster; evaluations: Evaluation[] }> {
-  const [cluster, stored] = [new Cluster(config), storedOf(subject, config)]
+  const cluster = new Cluster(config)
+  const stored = storedOf(subject, config)
   const workloads = [
     ...stored.map(({ workload }) => workload),
     ...workloadsAmong(

@@ -59,7 +59,8 @@ export async function subjectOf(
     if (!known.has(key)) known.set(key, await read(reference, child))
     return known.get(key)
   }
-  const [family, pending] = [new Set([target]), [] as Subject['pending']]
+  const family = new Set([target])
+  const pending: Subject['pending'] = []
   for (const object of isCorePod(target) ? [target] : objects) {
     const owners = await ownerChain(object, cached)
     const depth = owners.indexOf(target)

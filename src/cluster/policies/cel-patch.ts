@@ -34,7 +34,8 @@ export class CelPatchReader {
   private operation(fields: ReadonlyMap<string | undefined, Token[]>): void {
     const texts = (name: string): string[] => this.texts(fields.get(name) ?? [])
     const sole = ([first = COMPUTED, other]: string[]): string => (other === undefined ? first : COMPUTED)
-    const [op, value] = [sole(texts('op')), sole(texts('value'))]
+    const op = sole(texts('op'))
+    const value = sole(texts('value'))
     const sources = fields.has('from') ? texts('from') : [undefined]
     for (const path of texts('path'))
       for (const from of sources) {
@@ -51,7 +52,8 @@ export class CelPatchReader {
   /** The expressions of which one gives the value: the branches of `c ? a : b`, or what a variable stands for. */
   private branches(tokens: readonly Token[]): (readonly Token[])[] {
     this.spend(1 + tokens.length)
-    const [question, colon] = [tokens.indexOf('?'), tokens.indexOf(':')]
+    const question = tokens.indexOf('?')
+    const colon = tokens.indexOf(':')
     if (question >= 0 && colon > question)
       return [tokens.slice(question + 1, colon), tokens.slice(colon + 1)].flatMap((each) => this.branches(each))
     const [first, dot, name] = tokens

@@ -52,10 +52,12 @@ export const stringOf = ([first, second]: readonly Token[]): string | undefined 
 
 /** The fields of `Type{name: value}` or `{'name': value}`. A computed name is undefined. */
 export function fieldsOf(tokens: readonly Token[]): [name: string | undefined, value: Token[]][] | undefined {
-  const [type, inside] = [tokens.slice(0, -1), insideOf(tokens.at(-1), '{')]
+  const type = tokens.slice(0, -1)
+  const inside = insideOf(tokens.at(-1), '{')
   if (!inside || !type.every((each) => typeof each === 'string' && /^(\w+|\.)$/.test(each))) return undefined
   return splitAt(inside, ',').map((field) => {
-    const [name, value] = [field.slice(0, field.indexOf(':')), field.slice(field.indexOf(':') + 1)]
+    const name = field.slice(0, field.indexOf(':'))
+    const value = field.slice(field.indexOf(':') + 1)
     const isName = type.length > 0 && name.length === 1 && typeof name[0] === 'string'
     // Kubernetes spells a field whose name is a reserved word, or has a dot or a dash, with two underscores.
     return [isName && !(name[0] as string).includes('__') ? (name[0] as string) : stringOf(name), value]

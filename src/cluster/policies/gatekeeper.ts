@@ -52,7 +52,8 @@ export function gatekeeperRules(kind: string, spec: GatekeeperSpec): PolicyRule[
   const { applyTo, location, match = {}, parameters = {} } = spec
   // `Generated` stands for objects that Gatekeeper makes up in order to validate them.
   if (match.source === 'Generated' || match.scope === 'Cluster') return []
-  const [path, touched] = [pathOf(location), new FieldSet()]
+  const path = pathOf(location)
+  const touched = new FieldSet()
   const onlyIfAbsent =
     kind === 'AssignMetadata' ||
     (parameters.pathTests ?? []).some(({ subPath, condition }) => {

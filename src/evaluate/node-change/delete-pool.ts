@@ -80,7 +80,8 @@ export function findPools(given: readonly string[], selected: readonly NodeInfo[
   const all = [...nodeGroupsOf(cluster).groups.values()]
   const named = (names: readonly string[]): Group[] =>
     all.filter((group) => groupNamesOf(group).some((name) => names.includes(name)))
-  const [{ growth }, ids] = [groupMembers(cluster), named(given).map(({ id }) => id)]
+  const { growth } = groupMembers(cluster)
+  const ids = named(given).map(({ id }) => id)
   const isMember = (node: NodeInfo): boolean => {
     const groups = growth.get(node)?.groups ?? []
     const isInGroups = groups.length > 0 && groups.every((id) => ids.includes(id))

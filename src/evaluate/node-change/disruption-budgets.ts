@@ -82,7 +82,8 @@ export function budgetsIn(
   workloads: readonly StoredWorkload[],
   cluster: Cluster,
 ): Map<StoredPod, DisruptionBudget[]> {
-  const [objects, byPod] = [cluster.list('PodDisruptionBudget', namespace), new Map<StoredPod, DisruptionBudget[]>()]
+  const objects = cluster.list('PodDisruptionBudget', namespace)
+  const byPod = new Map<StoredPod, DisruptionBudget[]>()
   if (objects.length === 0) return byPod
   const index = new LabelIndex(workloads.flatMap(siblingsOf), ({ labels }) => labels)
   for (const object of objects) {

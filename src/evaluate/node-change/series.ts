@@ -197,7 +197,8 @@ export class Series {
     if (unschedulable > 0) return 'stuck'
     if (canGrow || fits.length > 0 || supplyOf(this.copy).doubts.length > 0) return undefined
     // Only the live cluster knows how full the other nodes are. The workload is placed there anew, and alone.
-    const [context, changed] = [contextOn(this.live), this.live.nodes.named(this.names)]
+    const context = contextOn(this.live)
+    const changed = this.live.nodes.named(this.names)
     const elsewhere: Check = { cause: { kind: 'taint' }, reason: '', narrow: (among) => without(among, changed) }
     const placeAll = (more: Check[]): number | undefined =>
       this.within(() => {

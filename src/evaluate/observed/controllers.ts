@@ -56,7 +56,8 @@ function isSurging(workload: Workload): boolean {
 
 /** A Deployment, ReplicaSet or ReplicationController has such a condition for as long as the failure lasts. */
 function refusalIn(object: KubeObject): Condition | undefined {
-  const [failure, progress] = [conditionOf(object, 'ReplicaFailure'), conditionOf(object, 'Progressing')]
+  const failure = conditionOf(object, 'ReplicaFailure')
+  const progress = conditionOf(object, 'Progressing')
   if (failure?.status === 'True' && failure.reason !== 'FailedDelete') return failure
   return progress?.reason === 'ReplicaSetCreateError' ? progress : undefined
 }
@@ -64,7 +65,8 @@ function refusalIn(object: KubeObject): Condition | undefined {
 /** An Event stays for an hour after its cause is gone, so it counts only while the status shows the failure too. */
 function reasonOf(workload: Workload, isShort: boolean, cluster: Cluster): string | undefined {
   const { kind, object } = workload
-  const [event, refusal] = [eventOf(workload, cluster), refusalIn(object)]
+  const event = eventOf(workload, cluster)
+  const refusal = refusalIn(object)
   // A condition keeps the message of the first failure, while an Event has that of the latest.
   if (refusal?.type === 'ReplicaFailure' && event) return event.message
   if (refusal) return refusal.message ?? refusal.reason ?? refusal.type
@@ -81,7 +83,8 @@ function notesOn(workload: Workload, hasPods: boolean, cluster: Cluster): Note[]
   const { status = {} }: Controller = object
   // A controller may give up on its first pod before it writes any status. A CronJob's status has no counts.
   const wasTried = !hasPods && kind !== 'CronJob' && eventOf(workload, cluster) !== undefined
-  const [controller, { made, wanted }] = [`${kind} ${name}`, countsOf(workload, wasTried)]
+  const controller = `${kind} ${name}`
+  const { made, wanted } = countsOf(workload, wasTried)
   const waitsForReady = templates[0]?.ordered === true && (status.availableReplicas ?? 0) < made
   const missing: Note[] = made < wanted ? [{ type: 'missing-pods', controller, made, wanted, waitsForReady }] : []
   if (waitsForReady) return missing

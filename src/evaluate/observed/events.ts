@@ -11,7 +11,8 @@ export const timeOf = ({ lastTimestamp = '' }: FailureEvent): string => lastTime
 const latestEvents = derived(['Event'], (cluster) => {
   const latest = new Map<string, FailureEvent>()
   for (const event of cluster.list('Event').sort((a, b) => timeOf(a).localeCompare(timeOf(b)))) {
-    const [{ kind = '', name = '' }, namespace] = [event.involvedObject ?? {}, namespaceOf(event)]
+    const { kind = '', name = '' } = event.involvedObject ?? {}
+    const namespace = namespaceOf(event)
     latest.set(ownerKey(kind, namespace, name), event)
     if (kind === 'ReplicaSet') latest.set(ownerKey('Deployment', namespace, name.replace(/-[^-]*$/, '')), event)
   }

@@ -24,7 +24,8 @@ export function operatorNotes(stored: StoredWorkload, wanted: number, cluster: C
   const group = definition.custom?.group
   if (group === undefined || controllers || pods.length >= wanted || idle || object.metadata?.deletionTimestamp)
     return []
-  const [controller, { message }] = [`${kind} ${name}`, eventOf(workload, cluster) ?? {}]
+  const controller = `${kind} ${name}`
+  const { message } = eventOf(workload, cluster) ?? {}
   const missing: Note = { type: 'missing-pods', controller, made: pods.length, wanted, waitsForReady: false }
   if (message !== undefined) return [missing, { type: 'controller-says', controller, message }]
   // Two groups may have a kind of the same name.

@@ -37,14 +37,16 @@ function shortagesOf(
   return account.resources.flatMap((resource) => {
     const most = atMost(resource)
     if (most === 0 || most <= roomLeft(resource, account.taken(resource))) return []
-    const [needed, others] = [neededOf(resource), takenByOthers([workload], resource, account, context)]
+    const needed = neededOf(resource)
+    const others = takenByOthers([workload], resource, account, context)
     return needed > roomLeft(resource, others) ? { resource, needed, others } : []
   })
 }
 
 /** How many replicas are created before the quota refuses one, and the first that it refuses. */
 function refusalIn(needs: readonly Need[], { resource, others }: Shortage): { possible: number; need?: Need } {
-  let [left, possible] = [Math.max(0, roomLeft(resource, others)), 0]
+  let left = Math.max(0, roomLeft(resource, others))
+  let possible = 0
   for (const need of needs) {
     const each = perReplica(need, resource)
     if (each * need.count > left) return { possible: possible + Math.floor(left / each), need }
@@ -105,7 +107,8 @@ export function exceededFinding(given: WorkloadNeeds): Finding | undefined {
  */
 export function surgeFinding(given: WorkloadNeeds, starts: boolean): Finding | undefined {
   const { workload, needs, account } = given
-  const [surge, [first]] = [surgeOf(workload), needs]
+  const surge = surgeOf(workload)
+  const [first] = needs
   const charge = first?.charges[0]
   if (!surge || !charge || workload.templates.length > 1) return undefined
   const { pod } = first
@@ -113,7 +116,8 @@ export function surgeFinding(given: WorkloadNeeds, starts: boolean): Finding | u
   const running = starts ? account.podsOf(pod.owner) : 0
   const atMost = (resource: QuotaResource): number => (wanted + 1) * amountFor(resource, charge)
   const peak = (resource: QuotaResource): number => {
-    const [next, old] = [amountFor(resource, charge), Math.floor(account.heldBy(pod.owner, resource) / running)]
+    const next = amountFor(resource, charge)
+    const old = Math.floor(account.heldBy(pod.owner, resource) / running)
     return Math.max(...[1, Math.min(running, wanted)].map((kept) => kept * old + (wanted + 1 - kept) * next))
   }
   const shortages = shortagesOf(given, atMost, running > 0 ? peak : atMost)

@@ -57,7 +57,8 @@ export function releaseOf(
 ): Release {
   const alone = { cluster, budget: unlimited }
   const reaches = new Map<Pod, NodeSet>()
-  let [index, daemons]: [LabelIndex<Pod>?, Map<string, Pod>?] = []
+  let index: LabelIndex<Pod> | undefined
+  let daemons: Map<string, Pod> | undefined
   return {
     workloads: () => workloads,
     lacksNamespace: (workload) => withoutNamespace.has(workload),

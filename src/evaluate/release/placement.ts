@@ -28,7 +28,8 @@ const isPlain = (pod: Pod): boolean =>
 
 /** The members that can affect another by more than their requests. Only their pods must go into the pod index. */
 function interacting(members: readonly Placeable[], budget: Budget): Set<Placeable> {
-  const [found, users] = [new Set<Placeable>(), new MultiMap<string | number, Placeable>()]
+  const found = new Set<Placeable>()
+  const users = new MultiMap<string | number, Placeable>()
   const index = new LabelIndex(members, ({ podSet }) => podSet.pod.labels)
   for (const member of members) {
     const { pod } = member.podSet
@@ -110,7 +111,8 @@ class Attempt {
 
   /** Goes on near the node that was used last, so that a large release does not try the full nodes again and again. */
   private fill({ podSet: { pod, wanted }, allowed }: Placeable): boolean {
-    const [columns, amounts] = [[] as FreeAmounts[], [] as number[]]
+    const columns: FreeAmounts[] = []
+    const amounts: number[] = []
     for (const [name, amount] of pod.requests) {
       columns.push(this.shared.free(name))
       amounts.push(amount)

@@ -37,10 +37,12 @@ const targetKey = (...parts: unknown[]): string => JSON.stringify(parts)
 /** The scaler and its target's key. Undefined if it is paused, or so malformed that it scales nothing. */
 function scalerOf(object: KubeObject): [target: string, scaler: Scaler] | undefined {
   const { kind = '' } = object
-  const [fields, isKeda] = [scalerKinds.get(kind), kind === 'ScaledObject']
+  const fields = scalerKinds.get(kind)
+  const isKeda = kind === 'ScaledObject'
   if (!fields || typeof object.metadata?.name !== 'string' || (isKeda && isPaused(object))) return undefined
   const at = (...path: string[]): unknown => valueAt(object, ['spec', ...path])
-  const [min, max] = [at(fields.minField) ?? 0, at(fields.maxField) ?? fields.max]
+  const min = at(fields.minField) ?? 0
+  const max = at(fields.maxField) ?? fields.max
   const version = at('scaleTargetRef', 'apiVersion') ?? 'apps/v1'
   if (typeof min !== 'number' || typeof max !== 'number' || typeof version !== 'string') return undefined
   if (!Number.isInteger(min) || Math.floor(max) !== max || min > max || max < 1) return undefined

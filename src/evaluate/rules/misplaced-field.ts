@@ -85,7 +85,8 @@ function misplacedFinding(template: PodSetTemplate, path: Path, field: string, h
 
 /** `unindented` are unknown fields right after an empty one: they lost their indentation under it. */
 export function strayFields(template: PodSetTemplate): { misplaced: Finding[]; unindented: FieldError[] } {
-  const [misplaced, unindented]: [Finding[], FieldError[]] = [[], []]
+  const misplaced: Finding[] = []
+  const unindented: FieldError[] = []
   for (const [level, path] of levelsOf(template)) {
     const fields = valueAt(template.workload.object, path)
     if (!isRecord(fields)) continue

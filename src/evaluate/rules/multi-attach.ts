@@ -100,7 +100,8 @@ export const multiAttach: Rule = ({ podSet: { pod, wanted }, outcome }, context)
   const keys = sharedKeys(pod, disk)
   if (keys.includes(HOSTNAME)) return []
   const bestCase = bestCaseOf(replicasOf(pod, context, 1), context)
-  const [nodes, added] = [inPairs(bestCase.nodes, keys, cluster), nodesOf(bestCase.newNodes)]
+  const nodes = inPairs(bestCase.nodes, keys, cluster)
+  const added = nodesOf(bestCase.newNodes)
   const canGrow = added > 0 && added + size(bestCase.nodes) > 1
   if (isEmpty(nodes) && !canGrow) return []
   const notes: Note[] = [

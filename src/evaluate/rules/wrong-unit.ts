@@ -18,7 +18,8 @@ export const wrongUnit: Rule = ({ pod: { template } }, { budget }) => {
   const found: Finding[] = []
   const check = (resources: ResourceRequirements | undefined, ...at: Path): void => {
     budget()
-    const [request, limit] = [tinyAmount(resources?.requests?.memory), tinyAmount(resources?.limits?.memory)]
+    const request = tinyAmount(resources?.requests?.memory)
+    const limit = tinyAmount(resources?.limits?.memory)
     const note = request ?? limit
     if (!note || found.length >= 5) return
     const edits = Object.entries({ requests: request, limits: limit }).flatMap(([side, tiny]) =>

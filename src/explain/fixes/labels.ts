@@ -58,17 +58,22 @@ export function otherValue(conflict: Conflict, check: Check): Edit[][] {
     return []
   const { key } = cause.requirement
   const suitable = nodesExcept(conflict, check)
-  let [best, most] = ['', 0]
+  let best = ''
+  let most = 0
   for (const [value, members] of view.cluster.nodes.values(key)) {
     const count = members.countIn(suitable)
-    if (count > most) [best, most] = [value, count]
+    if (count > most) {
+      best = value
+      most = count
+    }
   }
   return most > 0 ? [rewrite(pod.template, cause.at, cause.requirement, equals(key, best))] : []
 }
 
 /** Removes the constraint, or makes it a preference. */
 export function relaxation(pod: Pod, { cause }: Check): Edit[][] {
-  const [{ object }, { template }] = [pod.workload, pod]
+  const { object } = pod.workload
+  const { template } = pod
   const drop = (at: Path): Edit => prune(object, fieldOf(template, ...at), template.specPath.length)
   const anyway = (index: unknown): Edit[] => {
     const at = fieldOf(template, 'topologySpreadConstraints', Number(index))
@@ -80,7 +85,8 @@ export function relaxation(pod: Pod, { cause }: Check): Edit[][] {
     case 'terms':
       return isFromRuntimeClass(pod, cause) ? [] : [[drop(cause.at)]]
     case 'antiAffinity': {
-      const [required, side] = [fieldOf(template, ...cause.at), fieldOf(template, ...cause.at.slice(0, 2))]
+      const required = fieldOf(template, ...cause.at)
+      const side = fieldOf(template, ...cause.at.slice(0, 2))
       // CloudNativePG makes the term from `podAntiAffinityType: required`.
       if (valueAt(object, required) === 'required') return [[set(required, 'preferred')]]
       const preferred = { weight: 100, podAffinityTerm: valueAt(object, required) }
@@ -104,7 +110,9 @@ export function relaxation(pod: Pod, { cause }: Check): Edit[][] {
 
 /** Gives the label to a node that passes every other check. */
 export function labelNode(conflict: Conflict, check: Check, trial: Trial): Fix[] {
-  const [{ cause }, { pod }, { cluster }] = [check, conflict.bestCase, trial.context]
+  const { cause } = check
+  const { pod } = conflict.bestCase
+  const { cluster } = trial.context
   if (cause.kind !== 'label' || cause.field || cause.requirement.operator !== 'In') return []
   const { key, values: [value = ''] = [] } = cause.requirement
   const others = checksExcept(conflict, check).flatMap(({ terms = [] }) =>

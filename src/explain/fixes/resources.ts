@@ -69,7 +69,8 @@ function amountThatFitsNow(podSet: PodSet, { name, amount }: Resource, most: num
     const pod = { ...podSet.pod, requests: new Map(podSet.pod.requests).set(name, request) }
     return place({ ...podSet, pod }, view).placed === podSet.wanted
   }
-  let [low, high] = [Math.ceil(leastOf(amount)), most]
+  let low = Math.ceil(leastOf(amount))
+  let high = most
   if (high < low) return 0
   // A DaemonSet has one pod on each node, so a smaller request than the fullest node allows changes nothing.
   if (podSet.pod.targets || fits(high)) return high

@@ -121,7 +121,8 @@ export function tryFix(
   trial: Trial,
   standard: Standard = {},
 ): Fix | undefined {
-  const [{ context, stored }, { aside = [], isEnough }] = [trial, standard]
+  const { context, stored } = trial
+  const { aside = [], isEnough } = standard
   context.budget()
   const edited = editedTemplate(template, edits)
   if (!edited) return undefined
@@ -135,7 +136,8 @@ export function tryFix(
       ? feasibleNodes(podSet.wanted > 0 ? podSet : somePodsOf(pod, context), currentView(pod, context))
       : noNodes
   if (!isEmpty(now)) {
-    const [{ cluster }, nodes] = [context, sampleOf(context.cluster.nodes, now)]
+    const { cluster } = context
+    const nodes = sampleOf(context.cluster.nodes, now)
     const isRoomUnknown = cluster.lacksPods || cluster.incompleteKinds.get('Pod') === 'forbidden'
     return { edits, specPath, effect: { verdict: 'fits', nodes, pools: [], unschedulable: 0, isRoomUnknown } }
   }

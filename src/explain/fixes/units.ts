@@ -23,7 +23,8 @@ function inSmallerUnit(resource: string, quantity: Quantity | undefined): string
 /** Whether the container's other requests suit a program that really is this large. */
 function isMeant(resource: string, resources: ResourceRequirements | undefined): boolean {
   const requests = ownRequests({ resources })
-  const [cores, memory] = [Number(requests.get('cpu') ?? 0) / 1000, toUnits('memory', requests.get('memory') ?? 0n)]
+  const cores = Number(requests.get('cpu') ?? 0) / 1000
+  const memory = toUnits('memory', requests.get('memory') ?? 0n)
   if ([...requests].some(([name, milli]) => isExtended(name) && milli >= 4000n)) return true
   // The largest machines have 64Gi for each core.
   if (resource !== 'cpu') return cores >= 4 && (resource !== 'memory' || memory <= cores * 64 * GiB)

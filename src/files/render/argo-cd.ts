@@ -48,7 +48,8 @@ function matchesGlob(glob: string, path: string): boolean {
 }
 
 function includesOf(directory: Located): Recipe['includes'] {
-  const [include = '*', exclude = ''] = [textAt(directory, 'include'), textAt(directory, 'exclude')]
+  const include = textAt(directory, 'include') ?? '*'
+  const exclude = textAt(directory, 'exclude') ?? ''
   const recurses = field(directory, 'recurse').value === true
   return (path) => (recurses || !path.includes('/')) && matchesGlob(include, path) && !matchesGlob(exclude, path)
 }

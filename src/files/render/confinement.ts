@@ -5,7 +5,8 @@ import { isWithin, typeOf } from '../paths.js'
 
 /** The path must exist. Symbolic links are followed. A CI system may keep its token in `.git`. */
 export function isInside(folder: string, path: string): boolean {
-  const [top, real] = [realpathSync.native(folder), realpathSync.native(path)]
+  const top = realpathSync.native(folder)
+  const real = realpathSync.native(path)
   return isWithin(top, real) && !relative(top, real).toLowerCase().split(sep).includes('.git')
 }
 

@@ -88,7 +88,8 @@ export class Deployments {
   }
 
   private async follow(source: Document, trail: Trail): Promise<Deployment[]> {
-    const [name, used] = [`${titleOf(source)} in ${trail.where}`, [] as unknown[]]
+    const name = `${titleOf(source)} in ${trail.where}`
+    const used: unknown[] = []
     const empty = { name, key: name, source, documents: [], errors: [], claims: [] }
     try {
       const { exclude } = this.workspace.options

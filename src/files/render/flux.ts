@@ -24,7 +24,9 @@ function pathsBehind(artifact: string | undefined, path: string, { written }: Sc
 
 /** Finds a path of the source in this repository. */
 function pathIn(source: Located, path: string, scope: Scope): string | undefined {
-  const [kind, name, { origin }] = [textAt(source, 'kind'), textAt(source, 'name'), scope]
+  const kind = textAt(source, 'kind')
+  const name = textAt(source, 'name')
+  const { origin } = scope
   if (kind === 'ExternalArtifact')
     return pathsBehind(name, path, scope)
       .map((each) => origin.find(each, undefined))
@@ -93,7 +95,9 @@ export function fluxKustomization(document: Document, scope: Scope): Recipe[] {
 const credential = /(pass(word)?|secret|token|key|credentials?|url|uri|host|user(name)?|id)$/i
 
 function valuesOf(spec: Located, scope: Scope): Pick<ChartSettings, 'inline' | 'parameters' | 'unseen'> {
-  const [inline, parameters, unseen] = [[] as Located[], [] as Parameter[], [] as string[]]
+  const inline: Located[] = []
+  const parameters: Parameter[] = []
+  const unseen: string[] = []
   for (const reference of itemsAt(spec, 'valuesFrom')) {
     const value = dataOf(reference, scope)?.get(textAt(reference, 'valuesKey') ?? 'values.yaml')
     const name = textAt(reference, 'targetPath')
@@ -109,7 +113,8 @@ function valuesOf(spec: Located, scope: Scope): Pick<ChartSettings, 'inline' | '
 
 export function helmRelease(document: Document, scope: Scope): Recipe[] {
   const object = locatedOf(document)
-  const [spec, chart] = [field(object, 'spec'), field(object, 'spec', 'chart', 'spec')]
+  const spec = field(object, 'spec')
+  const chart = field(object, 'spec', 'chart', 'spec')
   const find = (path: string): string | undefined => pathIn(field(chart, 'sourceRef'), path, scope)
   const folder = find(textAt(chart, 'chart') ?? '.')
   if (folder === undefined || !typeOf(chartFileIn(folder))) return []

@@ -64,7 +64,8 @@ function* pathsTo(wanted: unknown, value: unknown, path: Path = []): Generator<P
 const keysIn = (path: Path): string[] => path.filter((part) => typeof part === 'string')
 
 function sharedEnd(a: Path, b: Path): number {
-  const [left, right] = [keysIn(a).reverse(), keysIn(b).reverse()]
+  const left = keysIn(a).reverse()
+  const right = keysIn(b).reverse()
   const index = left.findIndex((key, at) => key !== right[at])
   return index < 0 ? left.length : index
 }
@@ -92,11 +93,13 @@ function candidates(values: unknown, { object, path, text, subcharts }: Search):
   const ownLines = text.split('\n').filter((line) => line.includes(`${key}:`))
   // A number such as 1 stands in many values by chance. A name such as a pool's does not.
   const isTelling = isScalar(wanted) ? /[a-z]{3}/i.test(String(wanted)) && typeof wanted === 'string' : !isEmpty(wanted)
-  const [used, alike] = [[] as Path[], [] as Path[]]
+  const used: Path[] = []
+  const alike: Path[] = []
   for (const found of pathsTo(wanted, values)) {
     const isOwn = subcharts.every((name, index) => found[index] === name)
     if (!isOwn && found[0] !== 'global') continue
-    const [inner, shared] = [isOwn ? found.slice(subcharts.length) : found, sharedEnd(found, path)]
+    const inner = isOwn ? found.slice(subcharts.length) : found
+    const shared = sharedEnd(found, path)
     if (uses(shared > 0 || isTelling ? text : ownLines.join('\n'), inner) && (shared > 0 || wanted !== undefined))
       used.push(found)
     else if (wanted !== undefined && shared >= (isTelling ? 1 : 2)) alike.push(found)

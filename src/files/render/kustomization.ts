@@ -30,7 +30,8 @@ export const kustomizationFileIn = (folder: string): string | undefined =>
 
 /** Throws `FileFailure`. */
 export function kustomizationAt(file: string): Kustomization {
-  const [empty, [first]] = [{ value: {}, place: () => ({ file: fromWorkingFolder(file) }) }, valuesInFile(file)]
+  const empty = { value: {}, place: () => ({ file: fromWorkingFolder(file) }) }
+  const [first] = valuesInFile(file)
   return { ...(first ?? empty), folder: dirname(file) }
 }
 

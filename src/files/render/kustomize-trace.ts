@@ -84,8 +84,10 @@ function changesBy(kustomization: Kustomization, kind: string, names: readonly s
 
 /** A history for each resource that leaves the kustomization with this kind and name. */
 function historiesOf(kustomization: Kustomization, object: KubeObject, name: string, depth = 0): History[] {
-  const [{ folder }, { kind = '' }] = [kustomization, object]
-  const [prefix, suffix] = [textAt(kustomization, 'namePrefix') ?? '', textAt(kustomization, 'nameSuffix') ?? '']
+  const { folder } = kustomization
+  const { kind = '' } = object
+  const prefix = textAt(kustomization, 'namePrefix') ?? ''
+  const suffix = textAt(kustomization, 'nameSuffix') ?? ''
   const isRenamed = name.startsWith(prefix) && name.endsWith(suffix)
   const before = isRenamed ? name.slice(prefix.length, name.length - suffix.length) : name
   const entries = ['resources', 'bases', 'components'].flatMap((key) => itemsAt(kustomization, key))
@@ -112,7 +114,8 @@ function valueIn(statement: Statement, object: KubeObject, path: Path): Located 
     return undefined
   let found: Located | undefined = statement
   for (let index = prefix.length; found && index < path.length; index++) {
-    const [key = '', wanted] = [path[index], valueAt(object, path.slice(0, index + 1))]
+    const key = path[index] ?? ''
+    const wanted = valueAt(object, path.slice(0, index + 1))
     const name = valueAt(wanted, ['name'])
     found =
       typeof key === 'number'

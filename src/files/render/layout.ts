@@ -60,7 +60,8 @@ export function layoutOf(
   const ids = files.map(({ id }) => id)
   const charts = new Set(ids.filter((id) => basename(id) === 'Chart.yaml').map((id) => dirname(id)))
   const kustomizations = ids.filter((id) => isKustomization(id) && !charts.has(dirname(id)))
-  const [parts, built] = [partsOf(kustomizations), new Set(kustomizations.map((id) => dirname(id)))]
+  const parts = partsOf(kustomizations)
+  const built = new Set(kustomizations.map((id) => dirname(id)))
   const layout: Layout = { roots: [], unlisted: [] }
   const values = options.values.map((path) => resolve(path))
 

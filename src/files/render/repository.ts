@@ -101,13 +101,15 @@ export async function renderRepository(
   const idOf = ({ id }: FoundFile): string => join(real(dirname(id)), basename(id))
   const files = found.map((file) => ({ ...file, id: idOf(file) }))
   const folders = paths.filter((path) => path !== '-').map((path) => (typeOf(path) === 'folder' ? path : dirname(path)))
-  const [origin, written] = [new Origin(folders.map(real)), writtenIn(files, workspace)]
+  const origin = new Origin(folders.map(real))
+  const written = writtenIn(files, workspace)
   const sets = written.filter(({ object }) => object.kind === 'ApplicationSet').map(locatedOf)
   const { roots, unlisted } = layoutOf(files, workspace, applicationSetsOf(sets, origin))
   const plain = roots.flatMap(({ file, recipe }) => (recipe ? [] : workspace.reader.read(file).documents))
   const deployments = new Deployments(workspace, origin, { plain, written })
   const applied = foldersApplied(written, deployments)
-  const [trees, claimed] = [new Map<string, Tree>(), new Set<string>()]
+  const trees = new Map<string, Tree>()
+  const claimed = new Set<string>()
   for (
     let pending = roots;
     pending.length > 0;

@@ -79,7 +79,8 @@ export async function credentialsOf(context: Context): Promise<() => Promise<Cre
   const files = cached((last) => Promise.resolve(readFiles(context, last)))
   const provider = await providerOf(context, files)
   return async () => {
-    const [read, provided] = [await files(), await provider?.()]
+    const read = await files()
+    const provided = await provider?.()
     const token = provided?.token ?? read.token
     const { cert, key } = provided?.cert ? provided : read
     return {

@@ -8,7 +8,8 @@ import { isRecord } from '../../kube/objects.js'
 import { parseObject, stringIn } from './json.js'
 import type { Cluster, Exec, Issued } from './types.js'
 
-const [v1, v1beta1] = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1']
+const v1 = 'client.authentication.k8s.io/v1'
+const v1beta1 = 'client.authentication.k8s.io/v1beta1'
 
 function isInteractive({ apiVersion, interactiveMode }: Exec): boolean {
   const mode = interactiveMode || (apiVersion === v1beta1 ? 'IfAvailable' : '')

@@ -18,7 +18,8 @@ export function readPem<Field extends string>(
   entry: Partial<Record<NoInfer<Field | `${Field}-data`>, string>>,
   field: Field,
 ): string | undefined {
-  const [path, data] = [entry[field], entry[`${field}-data`]]
+  const path = entry[field]
+  const data = entry[`${field}-data`]
   if (path && data) throw new Error(`give ${field} or ${field}-data, not both`)
   if (data) return Buffer.from(data, 'base64').toString()
   return path ? readField(field, path) : undefined

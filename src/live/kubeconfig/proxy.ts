@@ -38,7 +38,8 @@ export function proxyFor(server: URL, proxyUrl: string | undefined, variables: V
   if (proxyUrl) return parseProxy(proxyUrl, 'proxy-url')
   const read = (name: string): string => variables[name] || variables[name.toLowerCase()] || ''
   const [variable, defaultPort] = server.protocol === 'https:' ? ['HTTPS_PROXY', '443'] : ['HTTP_PROXY', '80']
-  const [proxy, host] = [read(variable), hostOf(server)]
+  const proxy = read(variable)
+  const host = hostOf(server)
   if (!proxy || host === 'localhost' || isInRange(host, '127.0.0.0/8') || isInRange(host, '::1')) return undefined
   const exceptions = read('NO_PROXY').toLowerCase().split(',')
   if (exceptions.some((entry) => matches(entry.trim(), host, server.port || defaultPort))) return undefined

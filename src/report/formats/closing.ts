@@ -20,7 +20,8 @@ function skippedText(skipped: NonNullable<Report['skipped']>): string[] {
 
 function countsText(results: readonly ReportedResult[]): string {
   const count = (verdict: Verdict): number => results.filter((each) => each.verdict === verdict).length
-  const [fits, waits] = [count('fits'), count('waits')]
+  const fits = count('fits')
+  const waits = count('waits')
   return `${plural(results.length, 'workload')}: ${fits} ${fits === 1 ? 'fits' : 'fit'}, ${waits} ${waits === 1 ? 'waits' : 'wait'}, ${count('stuck')} stuck, ${count('unknown')} unknown`
 }
 

@@ -24,7 +24,8 @@ export const formatGithub = (report: Report, pathOf: PathOf): string =>
       command('error', { file: file && pathOf(file), line, title: 'podfit' }, [message]),
     ),
     ...byImportance(listFindings(subjectsOf(report))).map((listed) => {
-      const [file, { severity, code }] = [listed.file && pathOf(listed.file), listed.finding]
+      const file = listed.file && pathOf(listed.file)
+      const { severity, code } = listed.finding
       const { line, column } = positionOf(listed)
       return command(severity, { file, line, col: column, title: `podfit ${code}` }, linesOf(listed))
     }),

@@ -18,7 +18,8 @@ import { closingLines } from './closing.js'
 const textOf = (findings: ListedFinding[]): string =>
   findings
     .flatMap((listed) => {
-      const [{ severity, code, fields }, [headline = '', ...details]] = [listed.finding, linesOf(listed)]
+      const { severity, code, fields } = listed.finding
+      const [headline = '', ...details] = linesOf(listed)
       return [`${severity}[${code}]: ${headline}`, `at ${placeText(listed) ?? fields.join(', ')}`, ...details]
     })
     .join('\n')

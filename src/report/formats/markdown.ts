@@ -18,7 +18,9 @@ import { closingLines } from './closing.js'
 
 /** GitHub refuses a comment of over 65,536 characters. Its limit for a job summary is higher, at 1 MiB. */
 const mostBytes = 60_000
-const [mostRepeats, mostClosingLines, longestLine] = [20, 30, 1100]
+const mostRepeats = 20
+const mostClosingLines = 30
+const longestLine = 1100
 
 function codeBlock(lines: readonly string[]): string {
   const text = lines.map((line) => clip(line, longestLine)).join('\n')

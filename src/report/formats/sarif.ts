@@ -57,10 +57,13 @@ const rules = Object.entries(codes).map(([id, definition]) => {
 
 export function formatSarif(report: Report, version: string, pathOf: PathOf): string {
   const { releases, skipped, errors, notices, doubts } = report
-  const [ids, fingerprint, all] = [Object.keys(codes), fingerprinter(), listFindings(subjectsOf(report))]
+  const ids = Object.keys(codes)
+  const fingerprint = fingerprinter()
+  const all = listFindings(subjectsOf(report))
   const kept = all.length > mostResults ? byImportance(all).slice(0, mostResults) : all
   const found = kept.map((listed) => {
-    const [{ kind, namespace, name, target, release }, finding] = [listed.result, listed.finding]
+    const { kind, namespace, name, target, release } = listed.result
+    const finding = listed.finding
     const { line, column } = positionOf(listed)
     return {
       ruleId: finding.code,

@@ -46,7 +46,8 @@ function restText(effect: Effect, details: boolean): string {
 export function fixText({ edits, nodeChange, specPath, effect }: Fix, details: boolean): string {
   const fits = effect.verdict === 'fits' && !effect.isRoomUnknown
   if (nodeChange) {
-    const [{ node, verb }, command] = [nodeChange, commandOf(nodeChange)]
+    const { node, verb } = nodeChange
+    const command = commandOf(nodeChange)
     if (fits) return `to fit ${node}, ${verb === 'label' ? 'label it' : 'remove its taint'}: ${command}`
     return `${verb === 'label' ? 'label' : 'remove the taint of'} ${node} (${restText(effect, details)}): ${command}`
   }

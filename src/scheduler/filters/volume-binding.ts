@@ -41,7 +41,10 @@ export function boundCheck(use: ClaimUse, volumeName: string, view: View): Check
 }
 
 export const volumeBinding: Filter = (pod, view) => {
-  const [broken, immediate, bound, delayed]: [Check[], Check[], Check[], Delayed[]] = [[], [], [], []]
+  const broken: Check[] = []
+  const immediate: Check[] = []
+  const bound: Check[] = []
+  const delayed: Delayed[] = []
   for (const use of pod.claims) {
     view.budget()
     const { claim } = use

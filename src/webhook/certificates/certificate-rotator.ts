@@ -91,7 +91,8 @@ export class CertificateRotator {
   }
 
   private acceptTokens({ token, previousToken }: Credentials, configuration?: WebhookConfiguration): void {
-    const [current, [last]] = [configuration && clientsOf(configuration)[0]?.token, this.writtenTokens]
+    const current = configuration && clientsOf(configuration)[0]?.token
+    const [last] = this.writtenTokens
     if (current !== undefined && current !== last) this.writtenTokens = [current, ...this.writtenTokens].slice(0, 2)
     const tokens = [token, previousToken, ...this.writtenTokens].filter(Boolean)
     this.acceptedHashes = new Set(tokens.map((each) => hash('sha256', each)))
@@ -126,7 +127,8 @@ export class CertificateRotator {
     configuration: WebhookConfiguration,
     mayWrite: boolean,
   ): Promise<boolean> {
-    const [clients, now] = [clientsOf(configuration), this.clock.now()]
+    const clients = clientsOf(configuration)
+    const now = this.clock.now()
     const needed = [certificate.ca, ...(this.served && expiryOf(this.served.cert) > now ? [this.served.ca] : [])]
     const trusted = clients.every(({ bundle }) => needed.every((ca) => trusts(bundle, ca)))
     const trustedForMs = this.age('trusted', trusted && certificate.ca)

@@ -18,7 +18,8 @@ export async function issueCertificate(hosts: string[], ttlMs: number, now = Dat
   const x509 = await import('@peculiar/x509')
   const generate = (): Promise<webcrypto.CryptoKeyPair> =>
     webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify'])
-  const [caKeys, keys] = [await generate(), await generate()]
+  const caKeys = await generate()
+  const keys = await generate()
   const common = { notBefore: new Date(now - backdateMs), notAfter: new Date(now + ttlMs), signingAlgorithm: algorithm }
   const ca = await x509.X509CertificateGenerator.createSelfSigned({
     ...common,

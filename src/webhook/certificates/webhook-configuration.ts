@@ -28,7 +28,8 @@ export const clientsOf = ({ webhooks = [] }: WebhookConfiguration): { bundle: st
 export const patchFor = (configuration: WebhookConfiguration, bundle: string, token: string): object[] => [
   { op: 'replace', path: '/metadata/resourceVersion', value: configuration.metadata?.resourceVersion },
   ...(configuration.webhooks ?? []).flatMap(({ clientConfig: { url } }, index) => {
-    const [at, path] = [`/webhooks/${index}/clientConfig`, `/validate/${token}`]
+    const at = `/webhooks/${index}/clientConfig`
+    const path = `/validate/${token}`
     return [
       { op: 'add', path: `${at}/caBundle`, value: Buffer.from(bundle).toString('base64') },
       { op: 'add', path: `${at}/${url ? 'url' : 'service/path'}`, value: url ? new URL(path, url).href : path },

@@ -49,7 +49,8 @@ const isIgnored = (workloads: readonly Workload[], code?: Code): boolean =>
 
 function causesIn({ evaluation, decision }: Judged): LastingCause[] {
   // With its pods counted, a workload is worded as one that the cluster holds.
-  const [summary, { context }] = [{ ...evaluation.summary, pods: { running: 0, pending: 1 } }, evaluation]
+  const summary = { ...evaluation.summary, pods: { running: 0, pending: 1 } }
+  const { context } = evaluation
   const holdsForPod = !somePodsMayRun(evaluation)
   const causeOf = ({ code, paths }: Pick<Finding, 'code' | 'paths'>): string =>
     JSON.stringify([code, ...paths.map((path) => [path, valueAt(summary.workload.object, path)])])

@@ -71,12 +71,14 @@ export class PendingPods implements PodListener {
   }
 
   apply(object: PodObject): void {
-    const [key, condition] = [keyOf('Pod', object), unschedulableCondition(object)]
+    const key = keyOf('Pod', object)
+    const condition = unschedulableCondition(object)
     this.unseen?.delete(key)
     const uid = object.metadata?.uid
     if (!condition || this.pods.get(key)?.uid !== uid) this.forget(key)
     if (!condition || this.pods.has(key) || this.pods.size >= this.mostPods) return
-    const [since, digest] = [condition.lastTransitionTime ?? '', digestOf(object)]
+    const since = condition.lastTransitionTime ?? ''
+    const digest = digestOf(object)
     const pod = { name: nameOf(object), uid, since, seenAt: this.now(), digest, group: this.groupOf(object) }
     this.pods.set(key, pod)
     pod.group.pods.add(pod)
@@ -102,7 +104,8 @@ export class PendingPods implements PodListener {
 
   /** One group of each namespace that has one due, so that no tenant holds up the others. News comes first. */
   due(): PendingGroup[] {
-    const [now, first] = [this.now(), new Map<string, PendingGroup>()]
+    const now = this.now()
+    const first = new Map<string, PendingGroup>()
     const order = (a: PendingGroup, b: PendingGroup): number =>
       Math.sign(a.checks) - Math.sign(b.checks) || a.dueAt - b.dueAt
     for (const group of this.groups.values()) {
@@ -126,7 +129,8 @@ export class PendingPods implements PodListener {
   }
 
   private groupOf(pod: PodObject): PendingGroup {
-    const [namespace, { kind, name } = { kind: 'Pod', name: nameOf(pod) }] = [namespaceOf(pod), controllerOf(pod)]
+    const namespace = namespaceOf(pod)
+    const { kind, name } = controllerOf(pod) ?? { kind: 'Pod', name: nameOf(pod) }
     // An owner reference may be of any length.
     const key = `${namespace}/${kind}/${name}`.slice(0, 400)
     const group = this.groups.get(key) ?? { key, namespace, pods: new Set(), dueAt: Infinity, checks: 0 }

@@ -60,7 +60,8 @@ export class PodReader {
   /** A Knative Service is behind kinds that podfit does not read. Its pods name it in a label. */
   private async ownerByLabel(pod: PodObject, chain: readonly KubeObject[]): Promise<KubeObject | undefined> {
     const { api, call } = this.source
-    const [namespace, keys] = [namespaceOf(pod), ownersOf(pod)]
+    const namespace = namespaceOf(pod)
+    const keys = ownersOf(pod)
     for (const resource of this.known.resources) {
       const { group, kind } = resource
       const start = ownerKey(kind, namespace, '')

@@ -38,9 +38,13 @@ const pauseFactor = 20
  * shared confirmation is never older than the scheduler's answer.
  */
 function sharedConfirmer(confirmer: Confirmer, now: () => number): Confirmer {
-  let [until, started] = [-Infinity, new Map<string, Promise<void>>()]
+  let until = -Infinity
+  let started = new Map<string, Promise<void>>()
   const share = (key: string, confirm: () => Promise<void>): Promise<void> => {
-    if (now() >= until) [until, started] = [now() + graceMs, new Map<string, Promise<void>>()]
+    if (now() >= until) {
+      until = now() + graceMs
+      started = new Map<string, Promise<void>>()
+    }
     const confirmed = started.get(key) ?? confirm()
     started.set(key, confirmed)
     return confirmed
@@ -112,7 +116,8 @@ export class PendingReporter {
     const owners = await this.reader.owners(pod)
     const causes = await lastingCauses(pod, owners, this.judge)
     // Confirming a cause has also brought the namespace's mode up to date.
-    const [top = pod, mode] = [owners.at(-1), modeIn(group.namespace)]
+    const top = owners.at(-1) ?? pod
+    const mode = modeIn(group.namespace)
     const news = mode === 'off' ? [] : (causes ?? []).filter(({ code }) => !found.codes.includes(code))
     found.top = top.metadata?.uid ?? ''
     found.codes.push(...news.map(({ code }) => code))
@@ -142,7 +147,8 @@ export class PendingReporter {
   /** Logs each kind of failure once. Only the API server's messages are logged, since others may quote the pod. */
   private warnOnce(message: string, error: unknown): void {
     if (error instanceof TooLarge) return
-    const [{ name, message: text }, status] = [error as Error, statusOf(error)]
+    const { name, message: text } = error as Error
+    const status = statusOf(error)
     // A quota, or a namespace that is being deleted, gives 403 too. That must not hide a missing permission.
     const key = [message, status ?? name, / cannot \w+ resource "([\w.-]+)"/.exec(text)?.[1]].join()
     if (this.warned.has(key) || this.warned.size >= 100) return

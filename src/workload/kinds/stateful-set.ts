@@ -18,11 +18,10 @@ export const statefulSet: KindDefinition<Replicated<Spec>> = {
       claim,
       path: ['spec', 'volumeClaimTemplates', index],
     }))
-    const [firstOrdinal, ordered] = [spec.ordinals?.start ?? 0, spec.podManagementPolicy !== 'Parallel']
-    const [onDelete, partition] = [
-      spec.updateStrategy?.type === 'OnDelete',
-      spec.updateStrategy?.rollingUpdate?.partition,
-    ]
+    const firstOrdinal = spec.ordinals?.start ?? 0
+    const ordered = spec.podManagementPolicy !== 'Parallel'
+    const onDelete = spec.updateStrategy?.type === 'OnDelete'
+    const partition = spec.updateStrategy?.rollingUpdate?.partition
     return [{ ...replicatedPods({ spec }), claimTemplates, firstOrdinal, ordered, onDelete, partition }]
   },
   podLabels(own, { spec }, name) {

@@ -24,7 +24,8 @@ export interface Differences {
 /** Injected sidecars raise a pod's total, so containers are compared by name. */
 function loweredRequests(template: PodSpec, pod: PodSpec, ranges: readonly LimitRange[]): Segments[] {
   const lowered = (before: Container, after: Container | undefined, defaults: readonly LimitRange[]): string[] => {
-    const [stated, now] = [ownRequests(before), ownRequests(after ?? {})]
+    const stated = ownRequests(before)
+    const now = ownRequests(after ?? {})
     // A pod that is older than the LimitRange has no request at all for what only the LimitRange gives.
     return [...limitedRequests(before, defaults)].flatMap(([name, amount]) =>
       (now.get(name) ?? (stated.has(name) ? 0n : amount)) < amount ? name : [],
@@ -105,7 +106,8 @@ function replaced(template: PodSpec, pod: PodSpec, cluster: Cluster): Segments[]
   const isDefault =
     !template.priorityClassName && cluster.get('PriorityClass', pod.priorityClassName ?? '')?.globalDefault
   return (['schedulerName', 'runtimeClassName', 'priorityClassName'] as const).flatMap((field) => {
-    const [before = '', after = ''] = [template[field], pod[field]]
+    const before = template[field] ?? ''
+    const after = pod[field] ?? ''
     if (before === after || (field === 'priorityClassName' && isDefault) || (field === 'schedulerName' && !after))
       return []
     return [field === 'schedulerName' || !after ? [field] : [field, after]]
@@ -128,7 +130,8 @@ function addedTolerations(template: PodSpec, pod: PodSpec, cluster: Cluster): To
 export function differences(templateText: string, pods: PodInfo, cluster: Cluster): Differences | undefined {
   if (pods.specText === undefined) return undefined
   try {
-    const [template, pod] = [JSON.parse(templateText) as TemplateSpec, JSON.parse(pods.specText) as PodSpec]
+    const template = JSON.parse(templateText) as TemplateSpec
+    const pod = JSON.parse(pods.specText) as PodSpec
     const paths = [
       ...loweredRequests(template, pod, limitRangesOf(cluster, pods.namespace)),
       ...loosened(template, pod, pods),

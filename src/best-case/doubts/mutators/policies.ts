@@ -68,7 +68,8 @@ function enginePolicies(reach: Reach): Mutator[] {
   const { pod, context } = reach
   const { cluster } = context
   return engineKinds.flatMap(([kind, engine]) => {
-    const [policies, why] = [policiesOf(kind, cluster, pod.namespace), whyUnread(kind, cluster, true)]
+    const policies = policiesOf(kind, cluster, pod.namespace)
+    const why = whyUnread(kind, cluster, true)
     if (policies.length === 0 && !why) return []
     const { reaches, rulesOut, dryRunShows } = engineWebhooks(engine, reach)
     // The webhooks for Kyverno's CEL policies carry the selectors of one policy each, so they rule no other out.
@@ -108,7 +109,8 @@ const bindingsOf = (cluster: Cluster): { policyName: string; scope: Scope }[] =>
 /** A MutatingAdmissionPolicy acts only through a binding. */
 function nativePolicies(reach: Reach): Mutator[] {
   const { cluster } = reach.context
-  const [policiesUnread, bindingsUnread] = [whyUnread(NATIVE, cluster, false), whyUnread(BINDING, cluster, false)]
+  const policiesUnread = whyUnread(NATIVE, cluster, false)
+  const bindingsUnread = whyUnread(BINDING, cluster, false)
   const bindings = bindingsOf(cluster)
   const mutatorsThrough = (scope: Scope, policy: Policy | undefined): Mutator[] => {
     const rules = policy?.rules?.map((rule) => ({ ...rule, all: [scope] })) ?? []
@@ -132,10 +134,8 @@ export const policyMutators = (reach: Reach): Mutator[] => [...nativePolicies(re
 
 /** The cluster-scoped policies that touch a placement field, and the kinds of policy that a snapshot lacks. */
 export function standingPolicies(cluster: Cluster): Pick<Mutator, 'kind' | 'name'>[] {
-  const [bound, installed] = [
-    new Set(bindingsOf(cluster).map(({ policyName }) => policyName)),
-    installedEngines(cluster),
-  ]
+  const bound = new Set(bindingsOf(cluster).map(({ policyName }) => policyName))
+  const installed = installedEngines(cluster)
   const powerful = (kind: PolicyKind): Mutator[] =>
     policiesOf(kind, cluster, '')
       .flatMap((policy) => mutatorOf(kind, policy, policy.rules ?? []))

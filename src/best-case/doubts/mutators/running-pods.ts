@@ -130,7 +130,8 @@ export function ownPodMutators(reach: Reach): Mutator[] {
     (pods) => (budget(stepsFor(pods)), differencesOf(pods, cluster.templates.of(pods) ?? fallback, cluster) ?? []),
   )
   if (all.length === 0) return []
-  const [fields, tolerations] = [union(all), all.flatMap((each) => each.tolerations)]
+  const fields = union(all)
+  const tolerations = all.flatMap((each) => each.tolerations)
   const shown = abilities(union([fields, tolerations.length > 0 ? writing('tolerations') : {}]))
   const kind = mutatorKind(
     () => [`the workload's running pods differ from their template, so admission may ${shown}`],

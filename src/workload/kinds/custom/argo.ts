@@ -27,7 +27,8 @@ function referenceIn(spec: Field): TemplateReference | undefined {
 /** With a traffic router the controller sizes its ReplicaSets in another way, and maxUnavailable has no effect. */
 function surgeOf(canary: Field, replicas: number): Surge | undefined {
   if (!canary.exists() || canary.at('trafficRouting').exists()) return undefined
-  const [maxSurge, maxUnavailable] = [canary.at('maxSurge').amount(), canary.at('maxUnavailable').amount()]
+  const maxSurge = canary.at('maxSurge').amount()
+  const maxUnavailable = canary.at('maxUnavailable').amount()
   return surgeAt(canary.path, { maxSurge, maxUnavailable }, replicas)
 }
 
@@ -50,16 +51,16 @@ export const rollout: CustomKind = {
   progress: progressIn(),
   read(object, _, referenced): CustomSpec {
     const spec = object.at('spec')
-    const [canary, blueGreen] = [spec.at('strategy', 'canary'), spec.at('strategy', 'blueGreen')]
-    const [reference, replicas] = [referenceIn(spec), countIn(spec.at('replicas'))]
+    const canary = spec.at('strategy', 'canary')
+    const blueGreen = spec.at('strategy', 'blueGreen')
+    const reference = referenceIn(spec)
+    const replicas = countIn(spec.at('replicas'))
     const labelsIn = (forCanary: string, forBlueGreen: string): Record<string, string> => ({
       ...canary.at(forCanary, 'labels').labels(),
       ...blueGreen.at(forBlueGreen, 'labels').labels(),
     })
-    const [stable, preview] = [
-      labelsIn('stableMetadata', 'activeMetadata'),
-      labelsIn('canaryMetadata', 'previewMetadata'),
-    ]
+    const stable = labelsIn('stableMetadata', 'activeMetadata')
+    const preview = labelsIn('canaryMetadata', 'previewMetadata')
     const inactive = spec.at('paused').flag() ? 'paused' : undefined
     const surge = surgeOf(canary, replicas.count)
     if (reference && !referenced) {

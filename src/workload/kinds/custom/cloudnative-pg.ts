@@ -13,7 +13,8 @@ const INSTANCE = 'cnpg.io/instanceName'
 
 /** `spec.affinity` is the operator's own type, and also holds the node selector and the tolerations. */
 function affinityOf(field: Field, name: string): { affinity: Affinity; origins: Origin[] } {
-  const [together, apart] = [field.at('additionalPodAffinity'), field.at('additionalPodAntiAffinity')]
+  const together = field.at('additionalPodAffinity')
+  const apart = field.at('additionalPodAntiAffinity')
   const terms = apart
     .at(REQUIRED)
     .items()

@@ -10,7 +10,8 @@ const key = (name: string): string => `jobset.sigs.k8s.io/${name}`
 const perJob = ['job-index', 'job-global-index', 'job-group-index', 'job-key'].map(key)
 
 function podSetOf(job: Field, jobSetName: string): PodSetSpec {
-  const [name, replicas] = [job.at('name').required().string() ?? '', job.at('replicas').count() ?? 1]
+  const name = job.at('name').required().string() ?? ''
+  const replicas = job.at('replicas').count() ?? 1
   const spec = job.at('template', 'spec')
   const completionMode = spec.at('completionMode').string() ?? 'Indexed'
   const ofJob = jobLabels(`${jobSetName}-${name}-0`, { completionMode })

@@ -12,7 +12,8 @@ export const scaledJob: CustomKind = {
   childKinds: ['Job'],
   runsToCompletion: true,
   read(object, name) {
-    const [spec, job] = [object.at('spec'), object.at('spec', 'jobTargetRef')]
+    const spec = object.at('spec')
+    const job = object.at('spec', 'jobTargetRef')
     // The first event starts one Job, whatever the minimum is.
     const jobs = Math.min(spec.at('minReplicaCount').count() || 1, spec.at('maxReplicaCount').count() ?? Infinity)
     const ofJob = jobLabels(`${name}-${NEW_REVISION}`, { completionMode: job.at('completionMode').string() })

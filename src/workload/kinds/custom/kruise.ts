@@ -19,7 +19,8 @@ const withoutInPlaceFields = (template: PodTemplate): PodTemplate => {
 
 /** `settings` holds the partition and the pause. A pause stops updates, and not the creation of pods. */
 function podSetOf(spec: Field, settings: Field, policy: string | undefined): PodSetSpec {
-  const [own, replicas] = [templateIn(spec.at('template')), countIn(spec.at('replicas'))]
+  const own = templateIn(spec.at('template'))
+  const replicas = countIn(spec.at('replicas'))
   const partition = settings.at('partition').amount() ?? 0
   const type = spec.at('updateStrategy', 'type').string()
   return {

@@ -29,8 +29,10 @@ export const leaderWorkerSet: CustomKind = {
   childKinds: ['StatefulSet'],
   progress: progressIn('replicas', 'updatedReplicas', 'readyReplicas'),
   read(object, name) {
-    const [spec, group] = [object.at('spec'), object.at('spec', 'leaderWorkerTemplate')]
-    const [groups, size] = [spec.at('replicas').count() ?? 1, group.at('size').count() ?? 1]
+    const spec = object.at('spec')
+    const group = object.at('spec', 'leaderWorkerTemplate')
+    const groups = spec.at('replicas').count() ?? 1
+    const size = group.at('size').count() ?? 1
     if (size === 0) group.at('size').fail('must be at least 1')
     const kept = spec.at('rolloutStrategy', 'rollingUpdateConfiguration', 'partition').count() ?? 0
     const podSet = (template: string, first: number, each: number): PodSetSpec => ({

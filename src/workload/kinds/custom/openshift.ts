@@ -8,7 +8,8 @@ import { surgeAt, type Surge } from '../../rollout.js'
 function surgeOf(strategy: Field, replicas: number): Surge | undefined {
   const type = strategy.at('type').string() || 'Rolling'
   const settings = strategy.at('rollingParams')
-  const [maxSurge, maxUnavailable] = [settings.at('maxSurge').amount(), settings.at('maxUnavailable').amount()]
+  const maxSurge = settings.at('maxSurge').amount()
+  const maxUnavailable = settings.at('maxUnavailable').amount()
   // Beside a maxUnavailable above 0, an absent maxSurge is not given its default.
   const isUnset = maxSurge === undefined && parseInt(String(maxUnavailable ?? 0)) > 0
   return type === 'Rolling' && !isUnset ? surgeAt(settings.path, { maxSurge, maxUnavailable }, replicas) : undefined
@@ -23,12 +24,14 @@ export const deploymentConfig: CustomKind = {
   progress: progressIn(),
   read(object, name) {
     const spec = object.at('spec')
-    const [strategy, triggers] = [spec.at('strategy'), spec.at('triggers')]
+    const strategy = spec.at('strategy')
+    const triggers = spec.at('triggers')
     if (strategy.at('type').string() === 'Custom')
       strategy.at('type').fail('is Custom, so a program decides which pods run')
     const types = triggers.exists() ? triggers.items().map((each) => each.at('type').string()) : ['ConfigChange']
     const replicas = countIn(spec.at('replicas'), 0)
-    const [isTest, followsTemplate] = [spec.at('test').flag(), types.includes('ConfigChange')]
+    const isTest = spec.at('test').flag()
+    const followsTemplate = types.includes('ConfigChange')
     const podSet = {
       ...templateIn(spec.at('template')),
       ...replicas,

@@ -28,11 +28,13 @@ function resourcesIn(parent: Field | undefined): ResourceRequirements {
 export function patchedContainers(spec: Field, own: OwnContainer[]): { containers: Container[]; origins: Origin[] } {
   const patches = spec.at('containers').items()
   const hostNetwork = spec.at('hostNetwork')
-  const [containers, origins] = [[] as Container[], [] as Origin[]]
+  const containers: Container[] = []
+  const origins: Origin[] = []
   const isNamed = (patch: Field, name: string): boolean => patch.at('name').string() === name
   for (const [index, { name, parent, ports, requests }] of own.entries()) {
     const patch = patches.find((each) => isNamed(each, name))
-    const [base, over] = [resourcesIn(parent), resourcesIn(patch)]
+    const base = resourcesIn(parent)
+    const over = resourcesIn(patch)
     const keepsPorts = hostNetwork.flag() && !patch?.at('ports').exists()
     containers.push({
       name,

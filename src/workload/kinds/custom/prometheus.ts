@@ -45,7 +45,8 @@ function spreadsOf(spec: Field, labels: Labels): PodSpec['topologySpreadConstrai
   const field = spec.at('topologySpreadConstraints')
   field.part(true)
   return field.items().map((item) => {
-    const [spread, scope] = [item.value as TopologySpreadConstraint, item.at('additionalLabelSelectors').string()]
+    const spread = item.value as TopologySpreadConstraint
+    const scope = item.at('additionalLabelSelectors').string()
     if (!scope) return spread
     const added = Object.entries(labels).filter(([key]) => key !== SHARD || scope === 'OnShard')
     const matchLabels = { ...item.at('labelSelector', 'matchLabels').labels(), ...Object.fromEntries(added) }

@@ -38,7 +38,9 @@ function headOf(spec: Field, cluster: string): PodSetSpec {
 
 /** The init container `wait-gcs-ready` is left out, because a setting of the operator turns it off. */
 function workersOf(group: Field, cluster: string, isAutoscaled: boolean): PodSetSpec {
-  const [replicas, min, max] = [group.at('replicas'), group.at('minReplicas'), group.at('maxReplicas')]
+  const replicas = group.at('replicas')
+  const min = group.at('minReplicas')
+  const max = group.at('maxReplicas')
   // Ray's autoscaler rewrites `replicas`, so only the minimum is sure to be asked for.
   const source = isAutoscaled || (replicas.count() ?? 0) < (min.count() ?? 0) ? min : replicas
   const count = Math.min(source.count() ?? 0, max.count() ?? Infinity) * (group.at('numOfHosts').count() || 1)
@@ -134,7 +136,8 @@ export const rayService: CustomKind = {
     total: valueAt(object, ['status', 'pendingServiceStatus', 'rayClusterName']) ? 1 : 0,
   }),
   read(object, name) {
-    const [spec, config] = [object.at('spec'), object.at('spec', 'rayClusterConfig')]
+    const spec = object.at('spec')
+    const config = object.at('spec', 'rayClusterConfig')
     const partition = spec.at('upgradeStrategy', 'type').string() === 'None' ? EVERY_REPLICA : 0
     const podSets = clusterOf(object, config, `${name}-${NEW_REVISION}`).map((each) => ({
       ...each,
