@@ -2,10 +2,11 @@ import type { ServerOptions } from 'node:https'
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
 import { formatPath, toFieldError } from '../kube/schema-errors.js'
 import { admit, type Admitter } from './admit.js'
+import { batchRunner } from './batches.js'
 import { bodyLimit, bodyQueue, isLarge, skimUid } from './bodies.js'
-import { deadlinesOf } from './deadlines.js'
+import { deadlinesOf, type Deadlines } from './deadlines.js'
 import { nodeWarner, type NodeWarnerDeps } from './node-warnings.js'
-import type { AdmissionResponse } from './review.js'
+import type { AdmissionRequest, AdmissionResponse } from './review.js'
 import { validate } from './review.validator.js'
 
 export interface ServerDeps extends Omit<Admitter, 'warnOfNode'>, NodeWarnerDeps {
@@ -84,7 +85,16 @@ export function buildServer(deps: ServerDeps): FastifyInstance {
     }
   })
 
-  function handle(request: FastifyRequest, reply: FastifyReply): object | Promise<object> {
+  function judge(request: AdmissionRequest, deadlines: Deadlines, reply: FastifyReply): () => void {
+    const started = performance.now()
+    const response = admit(request, admitter, deadlines)
+    metrics.took((performance.now() - started) / 1000)
+    const send = (final: AdmissionResponse): FastifyReply => reply.send(review(final))
+    return () => void (response instanceof Promise ? response.then(send) : send(response))
+  }
+
+  const inBatch = batchRunner()
+  function handle(request: FastifyRequest, reply: FastifyReply): void {
     const { body } = request
     // The API server then dials again, and the Service sends it to another replica.
     if (deps.draining()) void reply.header('connection', 'close')
@@ -92,13 +102,11 @@ export function buildServer(deps: ServerDeps): FastifyInstance {
       const [{ path, problem } = { path: [], problem: '' }] = (validate.errors ?? [])
         .slice(0, 1)
         .map((error) => toFieldError(error, body))
-      return refuse(reply, 400, `not an AdmissionReview v1: ${formatPath(path) || 'the body'} ${problem}`)
-    }
-    if (!isReviewPath(request)) return allowUnjudged(body.request.uid)
-    const started = performance.now()
-    const response = admit(body.request, admitter, deadlinesOf(request.url, arrivals.get(request) ?? started))
-    metrics.took((performance.now() - started) / 1000)
-    return response instanceof Promise ? response.then(review) : review(response)
+      void refuse(reply, 400, `not an AdmissionReview v1: ${formatPath(path) || 'the body'} ${problem}`)
+    } else if (isReviewPath(request)) {
+      const deadlines = deadlinesOf(request.url, arrivals.get(request) ?? performance.now())
+      inBatch(() => judge(body.request, deadlines, reply))
+    } else void reply.send(allowUnjudged(body.request.uid))
   }
 
   app.post('/*', handle)
