@@ -1,5 +1,5 @@
 import type { Requests } from '../kube/requests.js'
-import { lowestBit, noNodes, type NodeSet } from './node-set.js'
+import { find, lowestBit, noNodes, type NodeSet } from './node-set.js'
 
 /** How much of one resource is free on each node. */
 export class FreeAmounts {
@@ -27,6 +27,7 @@ export class FreeAmounts {
 
   /** The least and the most that any of these nodes has. */
   rangeOf(among: NodeSet): { least: number; most: number } {
+    if (among === this.nodes && this.range) return this.range
     let least = Infinity
     let most = 0
     for (let index = 0; index < among.length; index++) {
@@ -41,6 +42,12 @@ export class FreeAmounts {
 
   get extremes(): { least: number; most: number } {
     return (this.range ??= this.rangeOf(this.nodes))
+  }
+
+  /** The first of these nodes with the most, or -1 if each has less than nothing. */
+  roomiest(among: NodeSet): number {
+    const { most } = this.rangeOf(among)
+    return find(among, (slot) => this.at(slot) >= most)
   }
 
   atLeast(amount: number, among: NodeSet): NodeSet {

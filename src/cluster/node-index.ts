@@ -27,7 +27,7 @@ export class NodeIndex {
   readonly all: number[] = []
   readonly cordoned: number[] = []
   readonly leaving: number[] = []
-  readonly tainted: number[] = []
+  readonly untainted: number[] = []
   readonly taintGroups = new Map<string, TaintGroup>()
   /** By the key of the first taint that keeps pods out, or by the empty string if there is none. */
   readonly taintGroupsByKey = new MultiMap<string, TaintGroup>()
@@ -119,6 +119,13 @@ export class NodeIndex {
       .sort()
   }
 
+  /** The one of these nodes whose name sorts first. */
+  firstByName(set: NodeSet): NodeSet {
+    const slots = slotsOf(set)
+    if (slots.length === 0) return noNodes
+    return setOf([slots.reduce((first, slot) => (this.nameAt(slot) < this.nameAt(first) ? slot : first))])
+  }
+
   labelKeys(): Iterable<string> {
     return this.keys.keys()
   }
@@ -173,8 +180,10 @@ export class NodeIndex {
       free.touch(slot)
     }
     for (const key in node.labels) this.indexLabel(slot, key, label(node.labels, key) ?? '', present)
-    if (node.taints.length === 0) return
-    put(this.tainted, slot, present)
+    if (node.taints.length === 0) {
+      put(this.untainted, slot, present)
+      return
+    }
     const id = JSON.stringify(node.taints)
     const group = this.taintGroups.get(id) ?? { taints: node.taints, members: new Members() }
     group.members.set(slot, present)

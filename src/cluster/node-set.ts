@@ -6,16 +6,16 @@ export type NodeSet = readonly number[]
 
 export const noNodes: NodeSet = []
 
-export const has = (set: NodeSet, slot: number): boolean => ((set[slot >>> 5] ?? 0) & (1 << slot)) !== 0
+/** A read past the end of an array would make V8 compile slower code for every later read. */
+export const wordAt = (set: NodeSet, index: number): number => (index < set.length ? (set[index] ?? 0) : 0)
+
+export const has = (set: NodeSet, slot: number): boolean => (wordAt(set, slot >>> 5) & (1 << slot)) !== 0
 
 export function put(set: number[], slot: number, present = true): void {
   const index = slot >>> 5
   while (set.length <= index) set.push(0)
   set[index] = present ? (set[index] ?? 0) | (1 << slot) : (set[index] ?? 0) & ~(1 << slot)
 }
-
-/** An empty set with room for these nodes, which spares it from growing a word at a time. */
-export const emptyLike = (set: NodeSet): number[] => set.slice().fill(0)
 
 export function setOf(slots: Iterable<number>): number[] {
   const set: number[] = []
@@ -24,14 +24,14 @@ export function setOf(slots: Iterable<number>): number[] {
 }
 
 export function and(a: NodeSet, b: NodeSet): NodeSet {
-  if (a === b) return a
+  if (a === b || a.length === 0) return a
   const both = a.slice(0, b.length)
   for (let index = 0; index < both.length; index++) both[index] = (both[index] ?? 0) & (b[index] ?? 0)
   return both
 }
 
 export function without(a: NodeSet, b: NodeSet): NodeSet {
-  if (b.length === 0) return a
+  if (a.length === 0 || b.length === 0) return a
   if (a === b) return noNodes
   const rest = a.slice()
   const length = Math.min(a.length, b.length)
@@ -56,6 +56,12 @@ export function intersects(a: NodeSet, b: NodeSet): boolean {
 }
 
 export const isEmpty = (set: NodeSet): boolean => !intersects(set, set)
+
+export function areSame(a: NodeSet, b: NodeSet): boolean {
+  const length = Math.max(a.length, b.length)
+  for (let index = 0; index < length; index++) if (wordAt(a, index) !== wordAt(b, index)) return false
+  return true
+}
 
 /** The size of the set, or of its intersection with `within`. */
 export function size(set: NodeSet, within = set): number {

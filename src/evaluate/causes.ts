@@ -1,4 +1,5 @@
 import type { Code } from '../config/codes.js'
+import { flatMap } from '../kube/flat-map.js'
 import { label } from '../kube/labels.js'
 import type { Container, Path } from '../kube/objects.js'
 import type { Cause } from '../scheduler/check.js'
@@ -20,7 +21,7 @@ export function containerRequestsOf({ template: { spec }, limitRanges }: Pod, re
     at: [...at, 'resources'],
     milli: limitedRequests(container, ranges).get(resource) ?? 0n,
   })
-  const asking = (['containers', 'initContainers'] as const).flatMap((list) =>
+  const asking = flatMap(['containers', 'initContainers'] as const, (list) =>
     (spec[list] ?? []).map((each, index) => share(each, [list, index])),
   )
   const own = asking.filter(({ milli }) => milli > 0n).sort((a, b) => Number(b.milli - a.milli))

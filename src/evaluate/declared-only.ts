@@ -14,7 +14,7 @@ export const podSetOnPools = (pod: Pod, context: EvaluationContext): PodSet =>
 
 export const placeOnPools = (podSet: PodSet, context: EvaluationContext): Placement => ({
   placed: podSet.wanted - bestCaseOf(podSet, context).unschedulable,
-  bySlot: new Map(),
+  bySlot: () => new Map(),
   diagnosis: undefined,
   hasSpare: () => false,
 })

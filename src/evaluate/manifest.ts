@@ -1,6 +1,7 @@
 // From an object in a file to a workload, with the mistakes that only a file can hold.
 import type { Cluster } from '../cluster/cluster.js'
 import type { Features } from '../kube/features.js'
+import { flatMap } from '../kube/flat-map.js'
 import { workloadKinds, type WorkloadKind } from '../kube/kinds.js'
 import { nearMiss } from '../kube/near-miss.js'
 import { groupOf, isRecord, type KubeObject } from '../kube/objects.js'
@@ -50,7 +51,7 @@ export function parseWorkload(
 ): Parsed {
   if (typeof kind !== 'string') {
     const workload = withReference(toWorkload(kind, object, false), (key) => find?.(key))
-    return { workload, errors: [], misplaced: workload.templates.flatMap((each) => strayFields(each).misplaced) }
+    return { workload, errors: [], misplaced: flatMap(workload.templates, (each) => strayFields(each).misplaced) }
   }
   const errors = shapeErrors(kind, object)
   if (errors.length > 0) {
@@ -68,8 +69,8 @@ export function parseWorkload(
   const strays = workload.templates.map(strayFields)
   return {
     workload,
-    errors: [...strays.flatMap(({ unindented }) => unindented), ...ruleErrors(workload, features)],
-    misplaced: strays.flatMap(({ misplaced }) => misplaced),
+    errors: [...flatMap(strays, ({ unindented }) => unindented), ...ruleErrors(workload, features)],
+    misplaced: flatMap(strays, ({ misplaced }) => misplaced),
   }
 }
 

@@ -2,6 +2,7 @@ import type { BestCase } from '../best-case/best-case.js'
 import { supplyOf } from '../best-case/providers.js'
 import { isEmpty } from '../cluster/node-set.js'
 import type { Code } from '../config/codes.js'
+import { flatMap } from '../kube/flat-map.js'
 import { surgeOf } from '../workload/rollout.js'
 import { conflictFinding, conflictsOf } from './conflicts.js'
 import { daemonSetFindings } from './daemon-set.js'
@@ -22,7 +23,7 @@ export function stuckFindings(bestCase: BestCase, wanted: number): Finding[] {
     return [finding('too-many-replicas', contentionPaths(contention, last), contentionNotes(contention))]
   if (pod.targets ?? bestCase.failingPools) return daemonSetFindings(bestCase)
   const conflicts =
-    isEmpty(nodes) && fits.length === 0 ? conflictsOf(bestCase).flatMap(conflictFinding).map(withCordonNamed) : []
+    isEmpty(nodes) && fits.length === 0 ? flatMap(conflictsOf(bestCase), conflictFinding).map(withCordonNamed) : []
   if (conflicts.length > 0) return conflicts
   return [finding('too-many-replicas', [countPath], [], { type: 'too-many-replicas', bestCase, wanted })]
 }

@@ -52,7 +52,7 @@ export interface PodSetEvaluation {
   gang?: PodSet
 }
 
-const unplaced: Placement = { placed: 0, bySlot: new Map(), diagnosis: undefined, hasSpare: () => false }
+const unplaced: Placement = { placed: 0, bySlot: () => new Map(), diagnosis: undefined, hasSpare: () => false }
 const placed: Outcome = { verdict: 'fits', basis: 'placed' }
 
 export const stuckCount = ({ outcome }: PodSetEvaluation): number =>

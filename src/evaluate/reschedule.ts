@@ -101,7 +101,7 @@ export class Rescheduler {
       this.candidates.set(pod.template, cluster.nodes.names(feasibleNodes(podSet(1), view())))
     const { placed, bySlot, diagnosis } = place(podSet(pods.length), view())
     const info = { ...placedInfoOf(pod), owners: [pod.owner], claims: claims.map(({ name }) => name) }
-    const nodeNames = [...bySlot].flatMap(([slot, count]) => Array<string>(count).fill(cluster.nodes.nameAt(slot)))
+    const nodeNames = [...bySlot()].flatMap(([slot, count]) => Array<string>(count).fill(cluster.nodes.nameAt(slot)))
     for (const [index, each] of pods.slice(0, placed).entries())
       cluster.setPod(`${pod.namespace}/${each.name}`, info, (each.node = nodeNames[index] ?? ''))
     if (placed === pods.length) return undefined
@@ -142,7 +142,7 @@ export function startDaemonPods(
     const pod = { ...anywhere, targets }
     const { bySlot } = place(replicasOf(pod, context, size(targets)), currentView(pod, context, true))
     const info = { ...placedInfoOf(pod), owners: [pod.owner], daemonSet: workload.name }
-    return [...bySlot.keys()].map((slot) => {
+    return [...bySlot().keys()].map((slot) => {
       const node = cluster.nodes.nameAt(slot)
       const name = `${workload.name}-on-${node}`
       cluster.setPod(`${pod.namespace}/${name}`, info, node)

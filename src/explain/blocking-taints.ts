@@ -21,7 +21,7 @@ const mostGroups = 32
 
 /** The groups that have one of these nodes. If they are many, those that a toleration may be meant for are among them. */
 function groupsOn(nodes: NodeSet, { tolerations = [] }: PodSpec, cluster: Cluster): TaintGroup[] {
-  const { tainted, taintGroups, taintGroupsByKey } = cluster.nodes
+  const { untainted, taintGroups, taintGroupsByKey } = cluster.nodes
   if (taintGroups.size <= mostGroups)
     return [...taintGroups.values()].filter(({ members }) => members.intersects(nodes))
   const meant = tolerations
@@ -29,7 +29,7 @@ function groupsOn(nodes: NodeSet, { tolerations = [] }: PodSpec, cluster: Cluste
     .flatMap(({ key = '' }) => [key, taintKeys(cluster).nearMiss(key) ?? key])
     .flatMap((key) => [...taintGroupsByKey.get(key)].slice(0, mostGroups))
   const groups = new Set(meant.filter(({ members }) => members.intersects(nodes)))
-  for (let left = and(nodes, tainted), count = 0; count < mostGroups; count++) {
+  for (let left = without(nodes, untainted), count = 0; count < mostGroups; count++) {
     const group = cluster.nodes.taintGroupAt(slotsOf(left, 1)[0] ?? -1)
     if (!group) break
     groups.add(group)

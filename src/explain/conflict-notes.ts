@@ -1,10 +1,11 @@
 import type { BestCase } from '../best-case/best-case.js'
 import { minimize } from '../best-case/minimize.js'
 import { nodeNames } from '../cluster/names.js'
-import { and, isEmpty, size, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
+import { and, areSame, isEmpty, size, type NodeSet } from '../cluster/node-set.js'
 import { containerRequestsOf, isFromRuntimeClass } from '../evaluate/causes.js'
 import { checksExcept, nodesExcept, type Conflict } from '../evaluate/conflicts.js'
 import { sampleNames, sampleOf, type Note } from '../evaluate/notes.js'
+import { flatMap } from '../kube/flat-map.js'
 import { nearMiss } from '../kube/near-miss.js'
 import type { Requirement } from '../kube/objects.js'
 import { ownRequests } from '../kube/requests.js'
@@ -56,8 +57,8 @@ export function largestNote(
 ): Note {
   const { nodes } = view.cluster
   const free = view.free(name)
-  const { most } = free.rangeOf(among)
-  const [slot = -1] = slotsOf(free.atLeast(most, among), 1)
+  const slot = free.roomiest(among)
+  const most = free.at(slot)
   const scope =
     view.profile !== defaultProfile
       ? free.at(slot) < (nodes.at(slot)?.allocatable.get(name) ?? 0)
@@ -72,7 +73,7 @@ export function largestNote(
 export function areMatching(among: NodeSet, checks: readonly Check[], except: Check, { cluster }: View): boolean {
   const others = checks.filter((check) => check !== except)
   const matching = narrowAll(others, cluster.nodes.all)
-  return isEmpty(without(among, matching)) && isEmpty(without(matching, among))
+  return areSame(among, matching)
 }
 
 /** Where a constraint came from, if the manifest does not show it. */
@@ -97,8 +98,8 @@ export function originNotes(pod: Pod, cause: Cause): Note[] {
 function taintNotes(conflict: Conflict, check: Check): Note[] {
   const { pod, view } = conflict.bestCase
   const blocking = blockingTaintsOf(conflict.bestCase, checksExcept(conflict, check), conflict.among).slice(0, few)
-  const near = blocking.flatMap(({ taints }) =>
-    taints.flatMap((taint) => nearToleration(pod.template.spec.tolerations ?? [], taint) ?? []),
+  const near = flatMap(blocking, ({ taints }) =>
+    flatMap(taints, (taint) => nearToleration(pod.template.spec.tolerations ?? [], taint) ?? []),
   )
   return [
     ...blocking
@@ -153,7 +154,7 @@ function notesOn(conflict: Conflict, check: Check): Note[] {
 }
 
 function poolNotes({ bestCase: { pod, pools, view }, checks }: Conflict): Note[] {
-  const failures = pools.flatMap(({ perhaps, ...sure }) => {
+  const failures = flatMap(pools, ({ perhaps, ...sure }) => {
     // podfit must not say that a pool cannot make a node that it only is not sure to make.
     const pool = perhaps ?? sure
     if (fitsOnPool(checks, pool, view.budget).length > 0) return []
@@ -171,7 +172,7 @@ export function conflictNotes(conflict: Conflict): Note[] {
   const { bestCase, among, checks } = conflict
   const { nodes } = bestCase.view.cluster
   const members = checks.map(({ cause, narrow }) => ({ cause, nodes: sampleOf(nodes, narrow(among)) }))
-  const notes = checks.flatMap((check) => [...notesOn(conflict, check), ...originNotes(bestCase.pod, check.cause)])
+  const notes = flatMap(checks, (check) => [...notesOn(conflict, check), ...originNotes(bestCase.pod, check.cause)])
   const alone: Note[] =
     (members.length > 1 && members.every((each) => each.nodes.count > 0)) || notes.length === 0
       ? [{ type: 'alone', members }]

@@ -7,6 +7,7 @@ import type { Finding } from '../evaluate/finding.js'
 import type { Note } from '../evaluate/notes.js'
 import { stuckFindings } from '../evaluate/outcome-findings.js'
 import { OverBudget } from '../kube/budget.js'
+import { flatMap } from '../kube/flat-map.js'
 import type { Path } from '../kube/objects.js'
 import type { Decision } from '../policy/decide.js'
 import type { Cause } from '../scheduler/check.js'
@@ -104,7 +105,7 @@ function explainFinding(finding: Decision['findings'][number], trial: Trial): Ex
   }
   const { code, severity, diagnosis, paths, notes } = finding
   // A finding that says that a pool may make the node must not also say that it cannot.
-  const doubted = notes.flatMap((note) => (note.type === 'doubt' ? note.doubt.name : []))
+  const doubted = flatMap(notes, (note) => (note.type === 'doubt' ? note.doubt.name : []))
   const added = more.notes.filter((note) => note.type !== 'pool-fails' || !doubted.includes(note.pool))
   return {
     code,

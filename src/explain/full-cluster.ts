@@ -17,7 +17,7 @@ export const holderTitle = ({ owners }: ExistingPods): string => owners.at(-1)?.
 export function holdersNote({ name }: Resource, among: NodeSet, view: View): Note[] {
   const { nodes, pods } = view.cluster
   const free = view.free(name)
-  const slots = size(among) <= few ? slotsOf(among) : slotsOf(free.atLeast(free.rangeOf(among).most, among), 1)
+  const slots = size(among) <= few ? slotsOf(among) : [free.roomiest(among)].filter((slot) => slot >= 0)
   const amounts = new Map<string, number>()
   for (const group of slots.flatMap((slot) => pods.onNode(slot)).filter(view.includes)) {
     const title = holderTitle(group)

@@ -2,6 +2,7 @@ import { labelKeys, labelValues } from '../cluster/names.js'
 import { isEmpty } from '../cluster/node-set.js'
 import type { Pool } from '../cluster/pool.js'
 import type { ClusterNote } from '../evaluate/notes.js'
+import { flatMap } from '../kube/flat-map.js'
 import { isControlPlaneKey } from '../kube/labels.js'
 import { nearMiss } from '../kube/near-miss.js'
 import type { Path, Requirement, Taint, Toleration } from '../kube/objects.js'
@@ -9,7 +10,7 @@ import type { Cause } from '../scheduler/check.js'
 import type { EvaluationContext } from '../scheduler/view.js'
 
 const declaredBy = (pools: readonly Pool[]): Requirement[] =>
-  pools.flatMap(({ declared }) => declared.filter(({ operator }) => operator !== 'NotIn'))
+  flatMap(pools, ({ declared }) => declared.filter(({ operator }) => operator !== 'NotIn'))
 
 /** The requirement as it was probably meant, if it asks for a key or value that no node or pool has. */
 export function meantRequirement(
@@ -28,7 +29,7 @@ export function meantRequirement(
     ? requirement.key
     : nearMiss(requirement.key, [...labelKeys(cluster).near(requirement.key), ...declared.map((each) => each.key)])
   if (key === undefined) return undefined
-  const ofPools = declared.flatMap((each) => (each.key === key ? (each.values ?? []) : []))
+  const ofPools = flatMap(declared, (each) => (each.key === key ? (each.values ?? []) : []))
   const corrected = (value: string): string =>
     nodes.values(key).has(value) || ofPools.includes(value)
       ? value
@@ -60,7 +61,7 @@ export function nearToleration(tolerations: readonly Toleration[], taint: Taint)
 export function requirementsIn(cause: Cause): { requirement: Requirement; at: Path }[] {
   if (cause.kind === 'label') return cause.field ? [] : [cause]
   if (cause.kind !== 'terms') return []
-  return cause.terms.flatMap(({ matchExpressions = [] }, term) =>
+  return flatMap(cause.terms, ({ matchExpressions = [] }, term) =>
     matchExpressions.map((requirement, index) => ({ requirement, at: [...cause.at, term, 'matchExpressions', index] })),
   )
 }

@@ -42,6 +42,9 @@ export type ReplicaLimit =
       possible: NodeSet
     }
 
+/** How many nodes fail for each reason. A check may stop counting once it has more reasons than were asked for. */
+export type Reasons = ReadonlyMap<string, number>
+
 /** One constraint of one pod, prepared against one view. */
 export interface Check {
   cause: Cause
@@ -57,7 +60,7 @@ export interface Check {
   /** Neighbouring checks of one plugin all give their reasons for a node, not just the first. */
   plugin?: 'NodeResourcesFit' | 'VolumeBinding'
   /** Replaces `reason` if the words differ between nodes. No other check of the pod gives these words. */
-  reasons?: (failed: NodeSet) => Iterable<[reason: string, count: number]>
+  reasons?: (failed: NodeSet, most: number) => Reasons
 
   /** How many more replicas the node can take at once, given how many it has. */
   room?: (slot: number, placed: number) => number

@@ -39,6 +39,8 @@ export function checksFor(pod: Pod, view: View): (claims: readonly ClaimUse[]) =
   // A pod with `nodeName` skips the scheduler, and meets only the kubelet's checks.
   if (pod.nodeName !== undefined) return () => before
   const after = run(pods, pod, view)
-  return (claims) =>
-    before.concat(claims.length + pod.disks.length > 0 ? run(volumes, { ...pod, claims }, view) : [], after)
+  return (claims) => {
+    if (claims.length + pod.disks.length > 0) return before.concat(run(volumes, { ...pod, claims }, view), after)
+    return after.length > 0 ? before.concat(after) : before
+  }
 }

@@ -1,5 +1,17 @@
 // Places replicas one after another on the cluster as it is now, as the scheduler would.
-import { and, filter, lowestBit, put, setOf, slotsOf, without, type NodeSet } from '../cluster/node-set.js'
+import {
+  and,
+  filter,
+  lowestBit,
+  noNodes,
+  put,
+  setOf,
+  size,
+  slotsOf,
+  without,
+  wordAt,
+  type NodeSet,
+} from '../cluster/node-set.js'
 import { narrowAll, stepsPerNode, type Check } from './check.js'
 import { checksFor } from './filters.js'
 import { diagnose, type Diagnosis } from './message.js'
@@ -9,7 +21,9 @@ import type { View } from './view.js'
 export interface Placement {
   placed: number
   /** How many replicas each node got. */
-  bySlot: ReadonlyMap<number, number>
+  bySlot: () => ReadonlyMap<number, number>
+  /** The nodes that the first pod could take, where the checks can still tell that after the placement. */
+  feasible?: () => NodeSet | undefined
   /** The nodes that pass the checks which no placement changes, such as selectors and taints. */
   allowed?: NodeSet
   /** For the first pod with no node. */
@@ -24,7 +38,7 @@ const mostSteps = 2_000_000
 export function firstOpen(open: NodeSet, closed: readonly NodeSet[], from: number): number {
   for (let index = from; index < open.length; index++) {
     let word = open[index] ?? 0
-    for (let each = 0; word !== 0 && each < closed.length; each++) word &= ~(closed[each]?.[index] ?? 0)
+    for (let each = 0; word !== 0 && each < closed.length; each++) word &= ~wordAt(closed[each] ?? noNodes, index)
     if (word !== 0) return (index << 5) | lowestBit(word)
   }
   return -1
@@ -35,8 +49,9 @@ class Placer {
   readonly allowed: NodeSet
   private readonly metered: Check[] = []
   private readonly counting: Check[] = []
-  private readonly closed: NodeSet[] = []
-  private open: number[]
+  private readonly full: number[] = []
+  private readonly closed: NodeSet[] = [this.full]
+  private open: NodeSet
   private firstWord: number
   private hasWrapped: boolean
   private misses = 0
@@ -59,7 +74,12 @@ class Placer {
     this.firstWord = view.firstWord ?? 0
     this.hasWrapped = this.firstWord === 0
     this.allowed = open
-    this.open = open.slice()
+    this.open = open
+  }
+
+  /** The nodes that take a first replica. Undefined if a check keeps count of the placements. */
+  feasible(): NodeSet | undefined {
+    return this.counting.length > 0 ? undefined : narrowAll(this.metered, this.allowed)
   }
 
   /** Returns how many of them got a node. */
@@ -72,7 +92,7 @@ class Placer {
       this.bySlot.set(slot, this.placedThere + count)
       for (const check of this.counting) check.assume?.(slot, count)
       // Only a check with state, such as a spread, can open a full node again after later placements.
-      if (count === this.room && !this.tightest?.assume) put(this.open, slot, false)
+      if (count === this.room && !this.tightest?.assume) put(this.full, slot)
       left -= count
     }
     return wanted - left
@@ -82,18 +102,20 @@ class Placer {
   next(): number {
     for (;;) {
       this.view.budget(stepsPerNode(this.checks))
-      while (this.open[this.firstWord] === 0) this.firstWord++
-      const slot = firstOpen(this.open, this.closed, this.firstWord)
+      const { open, full } = this
+      while (this.firstWord < open.length && (wordAt(open, this.firstWord) & ~wordAt(full, this.firstWord)) === 0)
+        this.firstWord++
+      const slot = firstOpen(open, this.closed, this.firstWord)
       if (slot < 0 && !this.hasWrapped) {
         this.firstWord = 0
         this.hasWrapped = true
         continue
       }
       if (slot < 0 || this.measure(slot) >= 1) return slot
-      put(this.open, slot, false)
+      put(full, slot)
       // On a crowded cluster, filtering all nodes at once is quicker than trying each full node. Claims have no such index.
       if (this.tightest && !('use' in this.tightest.cause) && !this.bySlot.has(slot) && ++this.misses % 8 === 0)
-        this.open = this.tightest.narrow(this.open).slice()
+        this.open = this.tightest.narrow(open)
     }
   }
 
@@ -120,27 +142,43 @@ class Placer {
   }
 }
 
-function diagnosisOf(
-  { pod }: PodSet,
-  checks: readonly Check[],
-  view: View,
-  bySlot: ReadonlyMap<number, number>,
-): Diagnosis {
+/** The nodes that have replicas, and how many each has. */
+interface Used {
+  nodes: NodeSet
+  countAt: (slot: number) => number
+}
+
+function diagnosisOf({ pod }: PodSet, checks: readonly Check[], view: View, used: Used): Diagnosis {
   const { nodes } = view.cluster
-  const used = setOf(bySlot.keys())
   const passing = ({ narrow, room, blocked }: Check, among: NodeSet): NodeSet =>
-    room && !blocked
+    room && !blocked && used.nodes.length > 0
       ? without(
           narrow(among),
-          filter(used, (slot) => room(slot, bySlot.get(slot) ?? 0) < 1),
+          filter(and(used.nodes, among), (slot) => room(slot, used.countAt(slot)) < 1),
         )
       : narrow(among)
-  if (!pod.targets) return diagnose(checks, nodes.all, passing)
+  if (!pod.targets) return diagnose(checks, nodes, passing)
   // Each pod of a DaemonSet can go to one node only. The message is for the first node that got no pod.
-  const own = nodes.named(nodes.names(without(pod.targets, used)).slice(0, 1))
-  return diagnose(checks, nodes.all, (check, among) =>
+  const own = nodes.firstByName(without(pod.targets, used.nodes))
+  return diagnose(checks, nodes, (check, among) =>
     check.cause.kind === 'target' ? and(among, own) : passing(check, among),
   )
+}
+
+/** A DaemonSet's pods are on different nodes. Unless a check counts them, they can all be placed at once. */
+function placeOnEach(podSet: PodSet, checks: readonly Check[], view: View, placer: Placer): Placement | undefined {
+  const nodes = placer.feasible()
+  const placed = nodes && size(nodes)
+  if (!nodes || placed === undefined || placed > podSet.wanted) return undefined
+  view.budget(checks.length * nodes.length)
+  return {
+    placed,
+    bySlot: () => new Map(slotsOf(nodes).map((slot) => [slot, 1])),
+    feasible: () => nodes,
+    allowed: placer.allowed,
+    diagnosis: placed < podSet.wanted ? diagnosisOf(podSet, checks, view, { nodes, countAt: () => 1 }) : undefined,
+    hasSpare: () => false,
+  }
 }
 
 /** `adapt` lets a caller ask what a changed set of checks would give. */
@@ -148,20 +186,30 @@ export function place(podSet: PodSet, view: View, adapt?: (checks: Check[]) => C
   const { pod, groups } = podSet
   const checksOf = checksFor(pod, view)
   const bySlot = new Map<number, number>()
+  const countAt = (slot: number): number => bySlot.get(slot) ?? 0
   let placed = 0
   let diagnosis: Diagnosis | undefined
   let placer: Placer | undefined
   for (const { count, claims } of groups) {
     const checks = adapt ? adapt(checksOf(claims)) : checksOf(claims)
     placer = new Placer(checks, view, bySlot)
+    const atOnce = pod.targets && groups.length === 1 && placeOnEach(podSet, checks, view, placer)
+    if (atOnce) return atOnce
     if (placed === 0 && count > 1 && pod.affinity.length > 0) placer.startWithRoomiest()
     const got = placer.place(count)
     placed += got
-    if (got < count) diagnosis ??= diagnosisOf(podSet, checks, view, bySlot)
+    if (got < count) diagnosis ??= diagnosisOf(podSet, checks, view, { nodes: setOf(bySlot.keys()), countAt })
     // Under OrderedReady a Pending pod keeps the later ones from being made.
     if (got < count && pod.template.ordered) break
   }
-  return { placed, bySlot, allowed: placer?.allowed, diagnosis, hasSpare: () => (placer?.next() ?? -1) >= 0 }
+  return {
+    placed,
+    bySlot: () => bySlot,
+    feasible: () => (groups.length === 1 ? placer?.feasible() : undefined),
+    allowed: placer?.allowed,
+    diagnosis,
+    hasSpare: () => (placer?.next() ?? -1) >= 0,
+  }
 }
 
 export const firstPodChecks = ({ pod, groups }: PodSet, view: View): Check[] =>

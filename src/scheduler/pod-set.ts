@@ -1,10 +1,10 @@
-import { and, size, without } from '../cluster/node-set.js'
+import { and, size } from '../cluster/node-set.js'
 import { noLabels } from '../kube/labels.js'
 import { replicaGroupsOf, type ReplicaGroup } from '../workload/claims.js'
 import { templateTolerations, type Pod } from '../workload/pod.js'
 import { narrowAll } from './check.js'
 import { selectorChecks } from './filters/node-affinity.js'
-import { taintedNodes } from './filters/taint-toleration.js'
+import { toleratedNodes } from './filters/taint-toleration.js'
 import { currentView, type EvaluationContext } from './view.js'
 
 /** The pods that one template makes. */
@@ -32,9 +32,9 @@ function daemonPod(pod: Pod, context: EvaluationContext): Pod {
     selectorChecks({ nodeSelector: pod.template.spec.nodeSelector ?? noLabels, nodeAffinity: pod.nodeAffinity }, view),
     nodes.all,
   )
-  const tolerated = without(
+  const tolerated = and(
     selected,
-    taintedNodes({ tolerations: templateTolerations(pod.template), nodeName: undefined }, view),
+    toleratedNodes({ tolerations: templateTolerations(pod.template), nodeName: undefined }, view),
   )
   return {
     ...pod,

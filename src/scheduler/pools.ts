@@ -1,6 +1,7 @@
 // Runs the same checks against nodes that do not exist yet.
 import { isSatisfiable, possibleValues, requirementsByKey, type Pool, type RequirementsByKey } from '../cluster/pool.js'
 import type { Budget } from '../kube/budget.js'
+import { flatMap } from '../kube/flat-map.js'
 import type { NodeSelectorTerm, Requirement } from '../kube/objects.js'
 import type { Check } from './check.js'
 import { isEmptyTerm, isMalformed } from './node-terms.js'
@@ -49,8 +50,8 @@ export function fitsOnPool(checks: readonly Check[], pool: Pool, budget: Budget)
     if (!check.terms || combinations.length * check.terms.length > mostCombinations) continue
     if (pool.ignoresTopology && check.cause.kind === 'topologyKey') continue
     const terms = check.terms.filter((term) => usable(term, check, pool))
-    combinations = combinations.flatMap((chosen) =>
-      terms.flatMap(({ matchExpressions: added = [] }) => {
+    combinations = flatMap(combinations, (chosen) =>
+      flatMap(terms, ({ matchExpressions: added = [] }) => {
         budget()
         const all = chosen.concat(added)
         const asked = requirementsByKey(pool, all)
@@ -59,7 +60,7 @@ export function fitsOnPool(checks: readonly Check[], pool: Pool, budget: Budget)
     )
     if (combinations.length === 0) return []
   }
-  return combinations.flatMap((requirements) => {
+  return flatMap(combinations, (requirements) => {
     const asked = requirementsByKey(pool, requirements)
     const room = checks.reduce(
       (least, { onPool }) => (least >= 1 && onPool ? Math.min(least, onPool(pool, asked)) : least),

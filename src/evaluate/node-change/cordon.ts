@@ -1,7 +1,7 @@
-import { intersects, isEmpty, without } from '../../cluster/node-set.js'
+import { and, intersects, isEmpty } from '../../cluster/node-set.js'
 import { cordonTaint } from '../../kube/taints.js'
 import type { Check } from '../../scheduler/check.js'
-import { taintedNodes } from '../../scheduler/filters/taint-toleration.js'
+import { toleratedNodes } from '../../scheduler/filters/taint-toleration.js'
 import { nodesExcept } from '../conflicts.js'
 import type { Finding } from '../finding.js'
 
@@ -16,8 +16,8 @@ export function withCordonNamed(finding: Finding): Finding {
   const taintCheck = conflict.checks.find(({ cause }) => cause.kind === 'taint')
   const { nodes } = view.cluster
   if (!taintCheck || isEmpty(nodes.cordoned)) return finding
-  const tainted = taintedNodes(pod, view, (taint) => taint.key === cordonTaint.key || view.ignoresTaint(taint))
-  if (!intersects(without(nodesExcept(conflict, taintCheck), tainted), nodes.cordoned)) return finding
+  const tolerated = toleratedNodes(pod, view, (taint) => taint.key === cordonTaint.key || view.ignoresTaint(taint))
+  if (!intersects(and(nodesExcept(conflict, taintCheck), tolerated), nodes.cordoned)) return finding
   const cordonCheck: Check = { ...taintCheck, cause: { kind: 'cordon' } }
   const swapped = (all: readonly Check[]): Check[] => all.map((check) => (check === taintCheck ? cordonCheck : check))
   const bestCase = { ...conflict.bestCase, checks: swapped(checks) }

@@ -141,10 +141,13 @@ export class Series {
   }
 
   private readonly mayBeMisplaced = ({ slots, selection }: ExistingPods): boolean => {
-    const { tainted, cordoned: closed } = this.live.nodes
+    const { all, untainted, cordoned: closed } = this.live.nodes
     const selectsChanged = (change: NodeChange): boolean =>
       change.verb === 'label' && [...Object.keys(change.add), ...change.remove].some((key) => selection.includes(key))
-    return slots.some((slot) => has(tainted, slot) || has(closed, slot)) || this.changes.some(selectsChanged)
+    return (
+      slots.some((slot) => (has(all, slot) && !has(untainted, slot)) || has(closed, slot)) ||
+      this.changes.some(selectsChanged)
+    )
   }
 
   private within<T>(work: () => T): T | undefined {

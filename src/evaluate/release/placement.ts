@@ -98,7 +98,7 @@ class Attempt {
     this.budget(10)
     if (placed < podSet.wanted) return false
     const info = this.indexed.has(member) ? placedInfoOf(pod) : undefined
-    for (const [slot, count] of bySlot) {
+    for (const [slot, count] of bySlot()) {
       this.word = slot >>> 5
       for (const [name, amount] of pod.requests) this.shared.free(name).add(slot, -amount * count)
       for (let replica = 0; info && replica < count; replica++) {

@@ -1,6 +1,7 @@
 import type { BestCase } from '../../best-case/best-case.js'
 import { checksExcept, nodesExcept, type Conflict } from '../../evaluate/conflicts.js'
 import type { Edit } from '../../kube/edits.js'
+import { flatMap } from '../../kube/flat-map.js'
 import type { Check } from '../../scheduler/check.js'
 import { bestFixes, type Remedy } from './choose.js'
 import { labelNode, otherValue, relaxation, respellings } from './labels.js'
@@ -56,14 +57,14 @@ export function conflictFixes(conflict: Conflict, trial: Trial): Fix[] {
     const [fix] = bestFixes(more, (tolerations) => attempt([...edits, ...tolerations]), 1)
     return fix && { ...fix, isOwn: false }
   }
-  const spellings = checks.flatMap((check) => typos(conflict, check))
+  const spellings = flatMap(checks, (check) => typos(conflict, check))
   const corrected = bestFixes(spellings, (edits) => attempt(edits) ?? attemptTolerating(edits), 1)
   // A wrong unit is a mistake even if something else then keeps the pod off every node.
   if (corrected.length === 0) {
     const units = spellings.filter(({ isOwn }) => isOwn)
     corrected.push(...bestFixes(units, (edits) => validFix(pod.template, edits, trial), 1))
   }
-  const onNodes = checks.flatMap((check) => [
+  const onNodes = flatMap(checks, (check) => [
     ...untaintControlPlane(conflict, check, trial),
     ...(checks.length === 1 && corrected.length === 0 ? labelNode(conflict, check, trial) : []),
   ])

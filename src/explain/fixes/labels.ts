@@ -4,6 +4,7 @@ import { isFromRuntimeClass } from '../../evaluate/causes.js'
 import { checksExcept, nodesExcept, type Conflict } from '../../evaluate/conflicts.js'
 import { controlPlaneNodes } from '../../evaluate/control-plane.js'
 import { add, prune, remove, set, type Edit } from '../../kube/edits.js'
+import { flatMap } from '../../kube/flat-map.js'
 import { accepts, equals, exists } from '../../kube/labels.js'
 import type { Path, Requirement } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
@@ -115,8 +116,8 @@ export function labelNode(conflict: Conflict, check: Check, trial: Trial): Fix[]
   const { cluster } = trial.context
   if (cause.kind !== 'label' || cause.field || cause.requirement.operator !== 'In') return []
   const { key, values: [value = ''] = [] } = cause.requirement
-  const others = checksExcept(conflict, check).flatMap(({ terms = [] }) =>
-    terms.flatMap(({ matchExpressions = [] }) => matchExpressions),
+  const others = flatMap(checksExcept(conflict, check), ({ terms = [] }) =>
+    flatMap(terms, ({ matchExpressions = [] }) => matchExpressions),
   )
   // Labels under these domains describe the machine, and the kubelet or a provider sets them.
   const isFact =

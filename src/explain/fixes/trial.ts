@@ -1,10 +1,10 @@
 // A fix is tried on a copy of the manifest, and promises only what the evaluation of that copy gives.
 import { bestCaseOf, type BestCase } from '../../best-case/best-case.js'
-import { isEmpty, noNodes } from '../../cluster/node-set.js'
+import { isEmpty, noNodes, type NodeSet } from '../../cluster/node-set.js'
 import type { Code } from '../../config/codes.js'
 import { evaluateCreate, type Evaluation } from '../../evaluate/evaluation.js'
 import { sampleNames, sampleOf, type Sample } from '../../evaluate/notes.js'
-import type { Verdict } from '../../evaluate/outcome.js'
+import type { PodSetEvaluation, Verdict } from '../../evaluate/outcome.js'
 import { evaluateUpdate } from '../../evaluate/update.js'
 import { applyEdits, set, type Edit } from '../../kube/edits.js'
 import { HOSTNAME, label } from '../../kube/labels.js'
@@ -68,7 +68,12 @@ export function somePodsOf(pod: Pod, context: EvaluationContext): PodSet {
   return podSet.wanted > 0 ? podSet : replicasOf(pod, context, 1)
 }
 
-function editedTemplate({ workload, name }: PodSetTemplate, edits: readonly Edit[]): PodSetTemplate | undefined {
+function editedTemplate(
+  { workload, name }: PodSetTemplate,
+  edits: readonly Edit[],
+  { budget }: EvaluationContext,
+): PodSetTemplate | undefined {
+  budget()
   // A field that an operator derives from another value cannot be edited as a list.
   if (edits.some(({ op, path }) => op === 'add' && !Array.isArray(valueAt(workload.object, path) ?? [])))
     return undefined
@@ -89,8 +94,7 @@ export function tryEdits(
   context: EvaluationContext,
   aside: readonly Check[] = [],
 ): BestCase | undefined {
-  context.budget()
-  const edited = editedTemplate(template, edits)
+  const edited = editedTemplate(template, edits, context)
   const pod = edited && podOf(edited, context.cluster)
   return pod && !pod.refusal ? bestCaseWithout(aside, pod, context) : undefined
 }
@@ -109,35 +113,29 @@ function effectInBestCase(
   return { ...effect, verdict, targetsNoNode: pod.workload.definition.onePodPerNode }
 }
 
-export interface Standard {
+export interface FixOptions {
+  /** The checks that belong to other findings. */
   aside?: readonly Check[]
   /** Whether edits with which the workload does not fit now are still worth offering. */
   isEnough?: (bestCase: BestCase) => boolean
 }
 
-export function tryFix(
-  template: PodSetTemplate,
-  edits: Edit[],
-  trial: Trial,
-  standard: Standard = {},
-): Fix | undefined {
+const firstPodNodes = ({ pod, podSet, now }: PodSetEvaluation, context: EvaluationContext): NodeSet =>
+  now.feasible?.() ?? feasibleNodes(podSet.wanted > 0 ? podSet : somePodsOf(pod, context), currentView(pod, context))
+
+/** `edited` is the pod set with the edits made. */
+function fixOf(edited: PodSetTemplate, edits: Edit[], trial: Trial, options: FixOptions): Fix | undefined {
   const { context, stored } = trial
-  const { aside = [], isEnough } = standard
-  context.budget()
-  const edited = editedTemplate(template, edits)
-  if (!edited) return undefined
+  const { aside = [], isEnough } = options
   const { workload, specPath } = edited
   const evaluation = stored ? evaluateUpdate(stored, workload, context) : evaluateCreate(workload, context)
   const own = evaluation.podSets.find(({ pod }) => pod.template.name === edited.name)
   if (!own || own.pod.refusal) return undefined
-  const { pod, podSet, outcome } = own
-  const now =
-    evaluation.summary.verdict === 'fits'
-      ? feasibleNodes(podSet.wanted > 0 ? podSet : somePodsOf(pod, context), currentView(pod, context))
-      : noNodes
+  const { pod, outcome } = own
+  const now = evaluation.summary.verdict === 'fits' ? firstPodNodes(own, context) : noNodes
   if (!isEmpty(now)) {
     const { cluster } = context
-    const nodes = sampleOf(context.cluster.nodes, now)
+    const nodes = sampleOf(cluster.nodes, now)
     const isRoomUnknown = cluster.lacksPods || cluster.incompleteKinds.get('Pod') === 'forbidden'
     return { edits, specPath, effect: { verdict: 'fits', nodes, pools: [], unschedulable: 0, isRoomUnknown } }
   }
@@ -146,6 +144,16 @@ export function tryFix(
   return isEnough?.(bestCase) === false
     ? undefined
     : { edits, specPath, effect: effectInBestCase(bestCase, evaluation) }
+}
+
+export function tryFix(
+  template: PodSetTemplate,
+  edits: Edit[],
+  trial: Trial,
+  options: FixOptions = {},
+): Fix | undefined {
+  const edited = editedTemplate(template, edits, trial.context)
+  return edited && fixOf(edited, edits, trial, options)
 }
 
 /** The edits as a fix, if every pod then has a node in the best case. */
@@ -157,8 +165,10 @@ export function validFix(template: PodSetTemplate, edits: Edit[], trial: Trial):
   const { definition, object } = template.workload
   if (edits.length === 0) return undefined
   if (definition.schema && schemaErrors(definition.schema, applyEdits(object, edits)).length > 0) return undefined
-  if (ruleErrors(editedWorkload(template.workload, edits), trial.context.cluster.features).length > 0) return undefined
-  return tryFix(template, edits, trial)
+  // Only an object of the right shape is safe to read as a workload.
+  const edited = editedTemplate(template, edits, trial.context)
+  const isValid = edited && ruleErrors(edited.workload, trial.context.cluster.features).length === 0
+  return isValid ? fixOf(edited, edits, trial, {}) : undefined
 }
 
 /** A change to a node has the effect of the edits that send the pod to that node. Without such edits it is not known. */

@@ -1,6 +1,7 @@
 // A request that is too large because its unit is missing or wrong.
 import { containerRequestsOf } from '../../evaluate/causes.js'
 import { set, type Edit } from '../../kube/edits.js'
+import { flatMap } from '../../kube/flat-map.js'
 import type { Quantity, ResourceRequirements } from '../../kube/objects.js'
 import { isBytes, toMilli, toUnits } from '../../kube/quantity.js'
 import { isExtended, ownRequests } from '../../kube/requests.js'
@@ -33,7 +34,7 @@ function isMeant(resource: string, resources: ResourceRequirements | undefined):
 }
 
 export function unitTypos(pod: Pod, name: string): Edit[] {
-  return containerRequestsOf(pod, name).flatMap(({ container: { resources }, at }) => {
+  return flatMap(containerRequestsOf(pod, name), ({ container: { resources }, at }) => {
     if (isMeant(name, resources)) return []
     const [request, limit] = [resources?.requests, resources?.limits].map((side) => inSmallerUnit(name, side?.[name]))
     const edit = (side: string, value: string): Edit => set(fieldOf(pod.template, ...at, side, name), value)

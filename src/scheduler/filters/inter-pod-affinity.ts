@@ -115,5 +115,7 @@ function repelled(pod: Pod, view: View): Check[] {
   ]
 }
 
-export const podAntiAffinity: Filter = (pod, view) =>
-  pod.antiAffinity.map((term, index) => antiAffinity(pod, term, index, view)).concat(repelled(pod, view))
+export const podAntiAffinity: Filter = (pod, view) => [
+  ...pod.antiAffinity.map((term, index) => antiAffinity(pod, term, index, view)),
+  ...repelled(pod, view),
+]

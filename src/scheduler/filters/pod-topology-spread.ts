@@ -1,6 +1,7 @@
 // PodTopologySpread, 1.34: constraints with whenUnsatisfiable DoNotSchedule.
 import { and, has, without, type NodeSet } from '../../cluster/node-set.js'
 import type { ExistingPods } from '../../cluster/pod-info.js'
+import { flatMap } from '../../kube/flat-map.js'
 import { matches } from '../../kube/labels.js'
 import { reachesSiblings, type Pod, type Spread } from '../../workload/pod.js'
 import { narrowAll, topologyKeyCheck, type Check, type Filter } from '../check.js'
@@ -8,7 +9,7 @@ import { present } from '../existing-pods.js'
 import { Skew } from '../skew.js'
 import type { View } from '../view.js'
 import { selectorChecks } from './node-affinity.js'
-import { taintedNodes } from './taint-toleration.js'
+import { toleratedNodes } from './taint-toleration.js'
 
 export const SPREAD_REASON = "node(s) didn't match pod topology spread constraints"
 
@@ -17,12 +18,12 @@ export function nodesInSpread(pod: Pod, spread: Spread, view: View, isIgnored: V
   const { nodes } = view.cluster
   let set = pod.spread.reduce<NodeSet>((left, { topologyKey }) => and(left, nodes.holders(topologyKey)), nodes.all)
   if (spread.nodeAffinityPolicy !== 'Ignore') set = narrowAll(selectorChecks(pod, view), set)
-  return spread.nodeTaintsPolicy === 'Honor' ? without(set, taintedNodes(pod, view, isIgnored)) : set
+  return spread.nodeTaintsPolicy === 'Honor' ? and(set, toleratedNodes(pod, view, isIgnored)) : set
 }
 
 function tally<K>(groups: ExistingPods[], among: NodeSet, keyOf: (slot: number) => K): Map<K, number> {
   const counts = new Map<K, number>()
-  for (const slot of groups.flatMap(({ slots }) => slots)) {
+  for (const slot of flatMap(groups, ({ slots }) => slots)) {
     if (has(among, slot)) counts.set(keyOf(slot), (counts.get(keyOf(slot)) ?? 0) + 1)
   }
   return counts
@@ -83,7 +84,7 @@ function skewCheck(pod: Pod, spread: Spread, view: View): Check[] {
 export const spreadFilter =
   (checkSkew: typeof skewCheck): Filter =>
   (pod, view) =>
-    pod.spread.flatMap((spread) => {
+    flatMap(pod.spread, (spread) => {
       view.budget()
       const at = ['topologySpreadConstraints', spread.index]
       const hasKey = topologyKeyCheck(spread.topologyKey, at, `${SPREAD_REASON} (missing required label)`, view)

@@ -155,10 +155,10 @@ export function delayedChecks(delayed: Delayed[], view: View): Check[] {
     narrow: (among) => filter(among, (slot) => room(slot) > 0),
     reasons: (failed) => {
       const full = cramped ? filter(failed, (slot) => bind(wants, slot, view) === NO_CAPACITY) : noNodes
-      return [
+      return new Map([
         [NO_CAPACITY, size(full)],
         [NO_VOLUME, size(without(failed, full))],
-      ]
+      ])
     },
     room,
     assume: (slot) => {
