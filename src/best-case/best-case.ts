@@ -1,6 +1,7 @@
 // How many of the pods could get a node on the best cluster that this one can become.
 import { find, size, without, type NodeSet } from '../cluster/node-set.js'
 import type { Pool } from '../cluster/pool.js'
+import { flatMap } from '../kube/flat-map.js'
 import { volumeKinds } from '../kube/kinds.js'
 import { narrowAll, stepsPerNode, type Check } from '../scheduler/check.js'
 import { checksFor } from '../scheduler/filters.js'
@@ -73,7 +74,7 @@ function groupBestCase(
 ): GroupBestCase {
   const { cluster, budget } = view
   const nodes = narrowAll(checks, cluster.nodes.all)
-  const fits = pools.flatMap((pool) => fitsOnPool(checks, pool, budget))
+  const fits = flatMap(pools, (pool) => fitsOnPool(checks, pool, budget))
   const mayGrow = canUseNewNodes(pod) && supplyOf(cluster).headroom > 0
   const copies = mayGrow ? copyCandidates(checksOnNewNodes(), view) : []
   const ofPools = fits.map((fit) => poolCandidate(fit, pod, cluster.nodes))
@@ -137,7 +138,7 @@ export function bestCaseOf(podSet: PodSet, context: EvaluationContext, options: 
     groups = []
   }
   const view = withFargate(bestCaseView(pod, context, doubts, keepsOwnPods), pod)
-  const unseen = doubts.flatMap((doubt) => doubt.pools?.(pod) ?? [])
+  const unseen = flatMap(doubts, (doubt) => doubt.pools?.(pod) ?? [])
   const pools = canUseNewNodes(pod) ? supplyOf(context.cluster).poolsFor(pod).concat(unseen) : []
   const checksOf = checksFor(pod, view)
   const kept = (checks: Check[]): Check[] => (skips ? checks.filter((check) => !skips(check)) : checks)

@@ -1,5 +1,6 @@
 // An upper bound on how many replicas can be placed, in any order. Each limit holds by itself, so the lowest wins.
 import type { NodeIndex } from '../cluster/node-index.js'
+import { flatMap } from '../kube/flat-map.js'
 import type { Check, ReplicaLimit } from '../scheduler/check.js'
 import type { Candidate } from './candidates.js'
 
@@ -81,7 +82,7 @@ function spreadBound(
 }
 
 export function upperBound(candidates: readonly Candidate[], checks: readonly Check[], index: NodeIndex): Bound {
-  const exclusive = checks.flatMap(({ limit }) => (limit?.kind === 'exclusive' ? limit.key : []))
+  const exclusive = flatMap(checks, ({ limit }) => (limit?.kind === 'exclusive' ? limit.key : []))
   let bound: Bound = { count: sum(candidates, capacity) }
   for (const by of checks) {
     const { limit } = by

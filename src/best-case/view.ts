@@ -1,5 +1,6 @@
 import { noNodes, or } from '../cluster/node-set.js'
 import type { ExistingPods } from '../cluster/pod-info.js'
+import { flatMap } from '../kube/flat-map.js'
 import type { Profile } from '../scheduler/filters.js'
 import { freeAfter, ownPods, type EvaluationContext, type View } from '../scheduler/view.js'
 import type { Pod } from '../workload/pod.js'
@@ -45,7 +46,7 @@ export function bestCaseView(
   const { permanent } = cluster.pods
   const { free } = cluster.nodes
   const gone = [...permanent].filter((group) => !stays(group) || successorOf(group))
-  const kept = gone.flatMap((group) => {
+  const kept = flatMap(gone, (group) => {
     const successor = successorOf(group)
     return successor && successor.owner !== pod.owner && stays(group) ? keptShare(group, successor) : []
   })

@@ -9,16 +9,18 @@ export interface FieldError {
   help?: string
 }
 
-export const formatPath = (path: Path): string =>
-  path
-    .map((part, index) => {
-      if (typeof part === 'number') return `[${part}]`
-      return /^[\w-]+$/.test(part) ? `${index ? '.' : ''}${part}` : `[${part}]`
-    })
-    .join('')
+export function formatPath(path: Path): string {
+  let text = ''
+  for (const part of path)
+    text += typeof part === 'number' || !/^[\w-]+$/.test(part) ? `[${part}]` : text ? `.${part}` : part
+  return text
+}
 
-export const valueAt = (root: unknown, path: Path): unknown =>
-  path.reduce<unknown>((value, part) => (value as Record<string, unknown> | undefined)?.[part], root)
+export function valueAt(root: unknown, path: Path): unknown {
+  let value = root
+  for (const part of path) value = (value as Record<string, unknown> | undefined)?.[part]
+  return value
+}
 
 function pathOf(pointer: string, root: unknown): Path {
   const path: (string | number)[] = []

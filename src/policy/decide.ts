@@ -2,6 +2,7 @@ import { codes, type Code, type Severity } from '../config/codes.js'
 import type { Config } from '../config/schema.js'
 import type { Evaluation } from '../evaluate/evaluation.js'
 import type { Finding } from '../evaluate/finding.js'
+import { flatMap } from '../kube/flat-map.js'
 import type { Workload } from '../workload/workload.js'
 import { ignoreReason, misspeltIgnoreKey, type Mode } from './exemptions.js'
 
@@ -68,8 +69,9 @@ export function actionOf(findings: number, fails: boolean, mode: Mode): Decision
 export function decide(evaluation: Evaluation, policy: Policy): Decision {
   const { workload } = evaluation.summary
   const ignored = ignoreReason(workload)
-  const found = ignored === undefined ? evaluation.findings.flatMap((each) => withReplaced(each, workload, policy)) : []
-  const all = found.flatMap((each) => withSeverity(each, policy))
+  const found =
+    ignored === undefined ? flatMap(evaluation.findings, (each) => withReplaced(each, workload, policy)) : []
+  const all = flatMap(found, (each) => withSeverity(each, policy))
   const { findings, ignoredFindings } = withoutIgnored(all, workload)
   const fails = findings.some((each) => isFailure(each, policy.strict))
   return { action: actionOf(findings.length, fails, policy.mode), fails, findings, ignored, ignoredFindings }

@@ -37,16 +37,18 @@ export function warningLines(findings: readonly ExplainedFinding[], summary: Sum
   const { kind, namespace, name } = summary.workload
   const prefix = `podfit: ${plain(`${kind} ${clip(namespace, 63)}/${clip(name, 100)}`)}: `
   const all = findings.map((finding) => linesOf(finding, summary, details))
-  const groups = all.map(({ head, fields, body }) => [
-    { rank: 0, text: `podfit: ${head}` },
-    ...fields.slice(0, 1).map((field) => ({ rank: 2, text: `${prefix}at ${field}` })),
-    ...body.map((line) => ({ rank: line.startsWith('help: ') ? 1 : 2, text: prefix + line })),
-  ])
-  // Long help is left out, since half a command is worse than none.
-  const lines = groups
-    .flat()
-    .filter(({ rank, text }) => rank !== 1 || text.length <= longestWarning)
-    .map(({ rank, text }) => ({ rank, text: clip(text, longestWarning) }))
+  const lines: { rank: number; text: string }[] = []
+  const add = (rank: number, text: string): unknown => lines.push({ rank, text: clip(text, longestWarning) })
+  for (const { head, fields, body } of all) {
+    add(0, `podfit: ${head}`)
+    if (fields[0] !== undefined) add(2, `${prefix}at ${fields[0]}`)
+    for (const line of body) {
+      if (!line.startsWith('help: ')) add(2, prefix + line)
+      // Long help is left out, since half a command is worse than none.
+      else if (prefix.length + line.length <= longestWarning) add(1, prefix + line)
+    }
+  }
+  if (lines.reduce((sum, { text }) => sum + text.length, 0) <= allWarnings) return lines.map(({ text }) => text)
   // Headlines get their space first, then help, then notes.
   let left = allWarnings
   const kept = new Set(lines.toSorted((a, b) => a.rank - b.rank).filter(({ text }) => (left -= text.length) >= 0))

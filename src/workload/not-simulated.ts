@@ -1,5 +1,6 @@
 import type { Features } from '../kube/features.js'
-import type { Path } from '../kube/objects.js'
+import { label } from '../kube/labels.js'
+import type { KubeObject, Path } from '../kube/objects.js'
 import { valueAt } from '../kube/schema-errors.js'
 import { fieldOf } from './field-paths.js'
 import type { JobScheduling } from './kinds/job.js'
@@ -16,10 +17,12 @@ const QUEUE = 'kueue.x-k8s.io/queue-name'
 
 /** Kueue's label can be on the object, on a CronJob's Job template or on the pod template. */
 function queueOf({ workload, templatePath }: PodSetTemplate): NotSimulated | undefined {
-  for (let depth = 0; depth <= templatePath.length; depth++) {
-    const path = [...templatePath.slice(0, depth), 'metadata', 'labels', QUEUE]
-    const name = valueAt(workload.object, path)
-    if (typeof name === 'string') return { kind: 'queue', name, path }
+  let holder: KubeObject | undefined = workload.object
+  for (let depth = 0; holder && depth <= templatePath.length; depth++) {
+    const name = label(holder.metadata?.labels, QUEUE)
+    if (name !== undefined)
+      return { kind: 'queue', name, path: [...templatePath.slice(0, depth), 'metadata', 'labels', QUEUE] }
+    holder = valueAt(holder, templatePath.slice(depth, depth + 1)) as KubeObject | undefined
   }
   return undefined
 }

@@ -4,6 +4,7 @@ import type { NodeSet } from '../cluster/node-set.js'
 import { REGION, ZONE } from '../cluster/pool.js'
 import type { Stored } from '../cluster/stored.js'
 import { disksOf, type Disk } from '../kube/disks.js'
+import { flatMap } from '../kube/flat-map.js'
 import { hostPortsOf, type HostPort } from '../kube/host-ports.js'
 import type { Kind } from '../kube/kinds.js'
 import { label, noLabels, requirementsOf, type Selector } from '../kube/labels.js'
@@ -146,7 +147,7 @@ function refusalOf(
 }
 
 const spreadOf = ({ topologySpreadConstraints = [] }: PodSpec, labels: Labels): Spread[] =>
-  topologySpreadConstraints.flatMap((constraint, index) =>
+  flatMap(topologySpreadConstraints, (constraint, index) =>
     constraint.whenUnsatisfiable === 'DoNotSchedule'
       ? { ...constraint, selector: podSelector(constraint, labels), index }
       : [],
@@ -247,5 +248,5 @@ export const reachesSiblings = (pod: Pod, selector: Selector): boolean =>
 /** Every requirement on node labels that the pod states, in any term. */
 export const statedRequirements = (pod: Pod): Requirement[] => [
   ...requirementsOf(pod.nodeSelector),
-  ...(pod.nodeAffinity ?? []).flatMap(({ matchExpressions = [] }) => matchExpressions),
+  ...flatMap(pod.nodeAffinity ?? [], ({ matchExpressions = [] }) => matchExpressions),
 ]

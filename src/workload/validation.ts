@@ -1,5 +1,6 @@
 // The API server's rules for placement fields, beyond their types. Only a linter meets a manifest that breaks them.
 import type { Features } from '../kube/features.js'
+import { flatMap } from '../kube/flat-map.js'
 import { resourceOf, type WorkloadKind } from '../kube/kinds.js'
 import { isLabelKey, isLabelValue } from '../kube/labels.js'
 import { nearest } from '../kube/near-miss.js'
@@ -230,5 +231,5 @@ export function ruleErrors(workload: Workload, features: Features): FieldError[]
   if (workload.definition.custom) return []
   const errors: FieldError[] = []
   checkHead(workload, (path, problem, help) => errors.push({ path, problem, help }))
-  return errors.concat(workload.templates.flatMap((template) => templateErrors(template, features)))
+  return errors.concat(flatMap(workload.templates, (template) => templateErrors(template, features)))
 }

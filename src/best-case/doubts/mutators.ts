@@ -1,6 +1,7 @@
 // What admission may change in a pod. mutators/ has a file for each kind of mutator.
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Fields } from '../../cluster/policies/fields.js'
+import { flatMap } from '../../kube/flat-map.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import type { Pod } from '../../workload/pod.js'
 import type { Doubt } from '../doubt.js'
@@ -84,7 +85,7 @@ function doubtOf(mutator: Mutator, pod: Pod, base: EvaluationContext): Doubt[] {
 }
 
 export const mutatorDoubts = (pod: Pod, context: EvaluationContext): Doubt[] =>
-  mutatorsOf(pod, context).flatMap((mutator) => doubtOf(mutator, pod, context))
+  flatMap(mutatorsOf(pod, context), (mutator) => doubtOf(mutator, pod, context))
 
 const kyvernoEngines = ['kyverno', 'kyverno-cel', 'kyverno-namespaced-cel'] as const
 

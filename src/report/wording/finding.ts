@@ -24,7 +24,12 @@ type Table = Partial<Record<Note['type'], (note: never) => string | Words>>
 
 const everyWording: Table = { ...ownWordings, ...clusterWordings }
 
-const line = (text: string): string => plain(clip(text, 600))
+/** A Set would hash each text, which takes longer than to compare so few. */
+function distinctLines(texts: readonly string[], most = Infinity): string[] {
+  const kept: string[] = []
+  for (const text of texts) if (kept.length < most && !kept.includes(text)) kept.push(text)
+  return kept.map((text) => plain(clip(text, 600)))
+}
 
 const runningLeads = {
   stuck: 'runs, but could not be placed again: ',
@@ -54,19 +59,24 @@ export function wordFinding(finding: ExplainedFinding, summary: Summary, details
   const { code, severity, paths } = finding
   const fixes = finding.fixes.filter(({ isOwn }) => details || isOwn)
   const table: Table = details ? everyWording : ownWordings
-  const words: Words[] = finding.notes
-    .map((note) => table[note.type]?.(note as never) ?? {})
-    .map((each) => (typeof each === 'string' ? { note: each } : each))
-  const advice = words.flatMap(({ help }) => help ?? [])
-  const remedies = fixes.length > 0 ? fixes.map((fix) => fixText(fix, details)) : [codes[code].help ?? []].flat()
+  const notes: string[] = []
+  const help = fixes.map((fix) => fixText(fix, details))
+  const usualHelp = codes[code].help
+  if (fixes.length === 0 && usualHelp !== undefined) help.push(usualHelp)
+  for (const note of finding.notes) {
+    const worded = table[note.type]?.(note as never) ?? {}
+    const words = typeof worded === 'string' ? { note: worded } : worded
+    if (words.note !== undefined) notes.push(words.note)
+    if (words.help !== undefined) help.push(words.help)
+  }
   const isWithheld = fixes.length < finding.fixes.length || finding.notes.some(({ type }) => !(type in table))
-  if (isWithheld && !fixes.some(({ effect }) => effect.verdict === 'fits')) advice.push(whomToAsk(summary))
+  if (isWithheld && !fixes.some(({ effect }) => effect.verdict === 'fits')) help.push(whomToAsk(summary))
   return {
     code,
     severity,
     message: plain(headlineOf(finding, summary)),
-    fields: [...new Set(paths.slice(0, 8).map(formatPath))].filter(Boolean).map(line),
-    notes: [...new Set(words.flatMap(({ note }) => note ?? []))].slice(0, 10).map(line),
-    help: [...new Set([...remedies, ...advice])].map(line),
+    fields: distinctLines(paths.slice(0, 8).map(formatPath).filter(Boolean)),
+    notes: distinctLines(notes, 10),
+    help: distinctLines(help),
   }
 }

@@ -3,6 +3,7 @@ import type { Cluster } from '../../../cluster/cluster.js'
 import type { Policy } from '../../../cluster/kinds/mutators.js'
 import { anything, claimFields, type Fields } from '../../../cluster/policies/fields.js'
 import { scopeOf, unlessEmpty, type PolicyRule, type Scope } from '../../../cluster/policies/rule.js'
+import { flatMap } from '../../../kube/flat-map.js'
 import { resourceOf } from '../../../kube/kinds.js'
 import { nameOf } from '../../../kube/objects.js'
 import type { DoubtKind } from '../../doubt.js'
@@ -67,7 +68,7 @@ const unreadPolicies = (kind: PolicyKind | typeof BINDING, why: DoubtKind): Muta
 function enginePolicies(reach: Reach): Mutator[] {
   const { pod, context } = reach
   const { cluster } = context
-  return engineKinds.flatMap(([kind, engine]) => {
+  return flatMap(engineKinds, ([kind, engine]) => {
     const policies = policiesOf(kind, cluster, pod.namespace)
     const why = whyUnread(kind, cluster, true)
     if (policies.length === 0 && !why) return []
@@ -123,10 +124,10 @@ function nativePolicies(reach: Reach): Mutator[] {
   return [
     ...(policiesUnread && mayBeBound ? [unreadPolicies(NATIVE, policiesUnread)] : []),
     ...(bindingsUnread
-      ? policiesOf(NATIVE, cluster).flatMap((policy) =>
+      ? flatMap(policiesOf(NATIVE, cluster), (policy) =>
           mutatorsThrough({}, policy).map((each) => ({ ...each, kind: bindingsUnread, name: BINDING })),
         )
-      : bindings.flatMap(({ policyName, scope }) => mutatorsThrough(scope, cluster.get(NATIVE, policyName)))),
+      : flatMap(bindings, ({ policyName, scope }) => mutatorsThrough(scope, cluster.get(NATIVE, policyName)))),
   ]
 }
 
@@ -142,7 +143,7 @@ export function standingPolicies(cluster: Cluster): Pick<Mutator, 'kind' | 'name
       .filter(isPowerful)
   return [
     ...powerful(NATIVE).filter(({ name }) => bound.has(name)),
-    ...engineKinds.flatMap(([kind, engine]) => [
+    ...flatMap(engineKinds, ([kind, engine]) => [
       ...powerful(kind),
       ...(whyUnread(kind, cluster, installed.includes(engine)) === neverRead ? [unreadPolicies(kind, neverRead)] : []),
     ]),

@@ -1,5 +1,6 @@
 // VerticalPodAutoscalers and DatadogPodAutoscalers set the requests of the workloads that they target.
 import type { Resizing } from '../../../cluster/policies/autoscalers.js'
+import { flatMap } from '../../../kube/flat-map.js'
 import { label } from '../../../kube/labels.js'
 import { controllerOf, nameOf } from '../../../kube/objects.js'
 import { ownerKey, ownersOf } from '../../../kube/owners.js'
@@ -55,7 +56,7 @@ export function verticalAutoscalers(reach: Reach): Mutator[] {
   const { cluster, budget } = context
   const hasController = !pod.workload.definition.isPod || controllerOf(pod.workload.object) !== undefined
   if (!hasController || !reach.canChange) return []
-  return kinds.flatMap(([kind, engine]): Mutator[] => {
+  return flatMap(kinds, ([kind, engine]): Mutator[] => {
     const { reaches, rulesOut } = engineWebhooks(engine, reach)
     if (rulesOut) return []
     const why = whyUnread(kind, cluster, reaches)
@@ -68,7 +69,7 @@ export function verticalAutoscalers(reach: Reach): Mutator[] {
     return [
       ...(isUnread ? [{ kind: why, name: kind, ...resizing({}, reach) }] : []),
       ...(hasProfile ? [{ kind: byProfile, name: PROFILE, ...resizing({}, reach) }] : []),
-      ...cluster.list(kind, pod.namespace).flatMap(({ resizes = [], ...object }) => {
+      ...flatMap(cluster.list(kind, pod.namespace), ({ resizes = [], ...object }) => {
         budget()
         return resizes
           .filter((each) => isTarget(each, pod))
