@@ -1,7 +1,8 @@
 // Commands that read a live cluster of 2,000 nodes and 60,000 pods, beside the download of those pods.
+import { Agent } from 'node:https'
 import { join } from 'node:path'
 import { wire } from '../test/support/objects.js'
-import { program, scratch } from '../test/support/processes.js'
+import { program, scratch, until } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
 import { generateDeployment, generateNodes, generateTenants, podOf } from './generate.js'
 import { detailed } from './live.js'
@@ -33,8 +34,12 @@ async function timeStart(plane) {
   const times = []
   for (let run = 0; run < 3; run++) {
     const started = performance.now()
-    const server = await startServer(detailed(), { env: plane.env })
+    const server = await startServer(detailed(), { env: plane.env, ready: false })
+    // A handshake for each of twenty probes a second would take a tenth of a core from the server.
+    const agent = new Agent({ keepAlive: true })
+    await until('the first sync', async () => (await server.call('/readyz', { agent })).status === 200, 120_000)
     times.push(performance.now() - started)
+    agent.destroy()
     await server.stop()
   }
   return percentile(times, 0.5)

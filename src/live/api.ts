@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream'
 import type { IncomingMessage } from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -135,12 +136,16 @@ const messageIn = (text: string): string =>
   /"message": ?"((?:[^"\\]|\\.)*)"/.exec(text)?.[1]?.replaceAll('\\"', '"') ?? text.slice(0, 200).trim()
 
 async function readText(response: IncomingMessage, onStart?: (text: string) => void): Promise<string> {
-  const chunks: Buffer[] = []
-  const collect = async (body: AsyncIterable<Buffer>): Promise<void> => {
-    for await (const chunk of body) if (chunks.push(chunk) === 1) onStart?.(chunk.toString('utf8', 0, 4096))
+  // Decoding each chunk as it comes frees it at once. V8 answers megabytes of live buffers with full collections.
+  let text = ''
+  const collect = async (body: Readable): Promise<void> => {
+    for await (const part of body.setEncoding('utf8') as AsyncIterable<string>) {
+      if (text === '') onStart?.(part.slice(0, 4096))
+      text += part
+    }
   }
   if (response.headers['content-encoding'] === 'gzip')
-    await pipeline(response, createGunzip({ chunkSize: 2 ** 18 }), collect)
+    await pipeline(response, createGunzip({ chunkSize: 2 ** 16 }), (body) => collect(body as Readable))
   else await collect(response)
-  return Buffer.concat(chunks).toString()
+  return text
 }

@@ -1,7 +1,6 @@
 import { once, setMaxListeners } from 'node:events'
 import type { Server } from 'node:https'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { setFlagsFromString } from 'node:v8'
 import { destination, pino } from 'pino'
 import { standingDoubts } from '../best-case/doubts.js'
 import type { Cluster } from '../cluster/cluster.js'
@@ -18,6 +17,7 @@ import { CertificateRotator, type RotatorOptions } from './certificates/certific
 import { issueCertificate, type ServingCertificate } from './certificates/issue-certificate.js'
 import { expiryOf } from './certificates/pem.js'
 import { CONFIGURATIONS } from './certificates/webhook-configuration.js'
+import { limitHeapGrowth } from './heap.js'
 import { createMetrics } from './metrics.js'
 import { namespaceModes, type Registration } from './pending/modes.js'
 import { PendingPods } from './pending/pending-pods.js'
@@ -79,8 +79,6 @@ function follow(
 /** Serves until SIGTERM or SIGINT, then drains. */
 export async function runServer(settings: Settings): Promise<void> {
   const { cluster, live, api, host, port, ownNamespace, files, managed } = settings
-  // Left alone, V8 lets the heap grow to four times what is live before it collects, which a relist would reach.
-  setFlagsFromString('--heap-growing-percent=25')
   // A log reader that falls behind loses lines; it does not hold up reviews.
   const log = pino(
     { base: null, formatters: { level: (level) => ({ level }) } },
@@ -96,6 +94,7 @@ export async function runServer(settings: Settings): Promise<void> {
 
   const pending = new PendingPods(systemClock.now)
   const following = live && api ? follow(api, cluster, { log, signal: stopped.signal, pods: pending }) : undefined
+  limitHeapGrowth(() => following?.isSynced() ?? true)
   // Probes need a handshake before the real certificate is there.
   let identity = files?.() ?? (await issueCertificate(['localhost', '127.0.0.1'], 365 * 24 * 60 * 60 * 1000))
   const serve = (next: ServingCertificate): void => {
