@@ -10,11 +10,13 @@ const words = new Map([
   ...spelling('n N no No NO off Off OFF false False FALSE', false),
 ])
 export const numeric = /^[-+.\d][-+.\da-fA-FxXoO_]*$/
+const decimal = /^[1-9]\d*$/
 const integer = /^([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+)$/
 const float = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/
 
 /** `010` is octal, so it is 8. `08` is not octal, so it is the float 8. Dates and `1:30` give NaN and stay strings. */
 function toNumber(text: string): number {
+  if (decimal.test(text)) return Number(text)
   if (!numeric.test(text)) return NaN
   const plain = text.replaceAll('_', '')
   const [, sign, digits] = integer.exec(plain) ?? []

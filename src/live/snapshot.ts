@@ -4,6 +4,7 @@ import { keyOf } from '../cluster/cluster.js'
 import { PermanentPodCollector } from '../cluster/permanent-pods.js'
 import { SNAPSHOT_API, SNAPSHOT_FORMAT, snapshotEnd, type SnapshotHeader } from '../cluster/snapshot.js'
 import { trim } from '../cluster/trim.js'
+import { writingReplicas } from '../files/replicas.js'
 import { toYaml } from '../files/write-yaml.js'
 import { allKinds, isWorkloadKind, type Kind } from '../kube/kinds.js'
 import { controllerOf, nameOf, namespaceOf, type KubeObject } from '../kube/objects.js'
@@ -12,6 +13,7 @@ import type { KindsConfig } from '../workload/custom-kinds.js'
 import { trimCustom } from '../workload/custom/trim.js'
 import type { Api } from './api.js'
 import { serverVersion } from './discovery.js'
+import { metadataOnly } from './list.js'
 import { readCustomKinds, readKind } from './read.js'
 
 export interface Snapshot {
@@ -19,8 +21,6 @@ export interface Snapshot {
   /** These are YAML documents. The header is the first, and the end marker is the last. */
   documents: string[]
 }
-
-const metadataOnly = { headers: { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' } }
 
 /** A workload has up to ten old revisions. A snapshot holds only those whose pods differ from them. */
 const isRevision = (kind: Kind, object: KubeObject): boolean =>
@@ -48,7 +48,9 @@ function documentsOf(byKind: ReadonlyMap<Kind, Entry[]>, revisions: ReadonlySet<
 
 /** A plain snapshot holds only the pods that never leave their nodes. Its header says what the others show. */
 async function describePods(api: Api, header: SnapshotHeader, evidence: Evidence): Promise<string[]> {
-  await readKind(api, 'Deployment', (object) => (header.autoscalerRunning ||= isAutoscaler(object)), metadataOnly)
+  await readKind(api, 'Deployment', (object) => (header.autoscalerRunning ||= isAutoscaler(object)), {
+    headers: metadataOnly,
+  })
   const permanent = new PermanentPodCollector()
   const asEvidence: readonly Kind[] = evidence.hasUnfamiliarWebhook ? evidenceKinds : []
   for (const kind of new Set<Kind>([...asEvidence, 'DaemonSet', 'Pod'])) {
@@ -92,6 +94,7 @@ export async function takeSnapshot(api: Api, full: boolean, config: KindsConfig 
   const evidence = new Evidence()
   for (const kind of allKinds.filter((each) => full || !isOnlyInFull(each))) {
     const entries: Entry[] = []
+    const write = kind === 'Pod' ? writingReplicas(toYaml) : toYaml
     const outcome = await readKind(api, kind, (object) => {
       if (!full && isOfOnePod(kind, object)) return
       evidence.add(kind, object)
@@ -99,7 +102,7 @@ export async function takeSnapshot(api: Api, full: boolean, config: KindsConfig 
       if (kind === 'ResourceQuota' && !full) Object.assign(object, { status: undefined })
       const key = keyOf(kind, object)
       const digests = isWorkloadKind(kind) && digestsOf(kind, object)
-      if (!isRevision(kind, object)) entries.push([key, toYaml({ ...trim(kind, object), ...digests })])
+      if (!isRevision(kind, object)) entries.push([key, write({ ...trim(kind, object), ...digests })])
       else if (evidence.mayShow(kind, object)) entries.push([key, trim(kind, object)])
     })
     if (outcome === 'read') header.kinds.push(kind)

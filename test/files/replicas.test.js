@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { sharingReplicas } from '../../src/files/replicas.ts'
+import { sharingReplicas, writingReplicas } from '../../src/files/replicas.ts'
 import { toYaml } from '../../src/files/write-yaml.ts'
 import { parseYaml } from '../../src/files/yaml.ts'
 import { clusterOf, header } from '../support/engine.js'
@@ -44,4 +44,19 @@ test('each replica takes room on its own node, and has its own ephemeral claim',
   const cluster = clusterOf([...start, ...pods].join(''))
   expect([0, 1].map((slot) => cluster.nodes.free.now.of('cpu').at(slot))).toEqual([2000, 2000])
   expect([...cluster.pods.byClaim.keys()]).toEqual(['default/web-1-worker-1-tmp', 'default/web-1-worker-2-tmp'])
+})
+
+test('a replica is written once, and each pod gets the text that it has alone', () => {
+  const pods = [
+    replica('web-a', 'worker-1'),
+    replica('web-b', 'worker-2'),
+    replica('web-c', '1e3'),
+    replica('no', 'worker-2'),
+    replica('web-d', 'worker-2', { requests: { cpu: '2' } }),
+    replica('web-e', 'worker-1', { requests: { cpu: '2' } }),
+  ].map((text) => parseYaml(text)[0])
+  const written = []
+  const write = writingReplicas((pod) => (written.push(pod.metadata.name), toYaml(pod)))
+  expect(pods.map(write)).toEqual(pods.map(toYaml))
+  expect(written).toEqual(['web-a', 'web-c', 'no', 'web-d'])
 })
