@@ -44,10 +44,15 @@ interface PageRequest {
   token: Promise<string | undefined>
 }
 
-function requestPage(api: Api, collection: Collection, token: string, call?: Call): PageRequest {
+export interface ListCall extends Call {
+  /** A larger page takes more memory, but less time: for each page, etcd counts all the keys that are left. */
+  pageSize?: number
+}
+
+function requestPage(api: Api, collection: Collection, token: string, call: ListCall = {}): PageRequest {
   let found: (token: string) => void
   const early = new Promise<string>((resolve) => (found = resolve))
-  const url = urlOf(collection, { limit: '500', continue: token })
+  const url = urlOf(collection, { limit: String(call.pageSize ?? 500), continue: token })
   const page = api.json<Page>(url, { keepAlive: token !== '', ...call }, (start) => {
     const [, next] = leadingToken.exec(start) ?? []
     if (next) found(next)
@@ -65,7 +70,7 @@ export async function list(
   api: Api,
   collection: Collection,
   each: (object: KubeObject) => void,
-  call?: Call,
+  call?: ListCall,
 ): Promise<string> {
   const resource = collection.path.slice(collection.path.lastIndexOf('/') + 1)
   let count = 0

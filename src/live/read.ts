@@ -22,7 +22,8 @@ export async function readKind(
 ): Promise<Outcome> {
   try {
     const collection = await discover(api, resourceOf(kind))
-    if (collection) await list(api, narrow(collection, { namespace }), each, call)
+    const pageSize = kind === 'Pod' ? 2000 : undefined
+    if (collection) await list(api, narrow(collection, { namespace }), each, { ...call, pageSize })
     return collection ? 'read' : 'absent'
   } catch (error) {
     if (statusOf(error) === 403 && kind !== 'Node') return 'forbidden'

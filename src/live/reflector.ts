@@ -98,12 +98,14 @@ export class Reflector {
     this.version = undefined
     this.collection = known ?? (await this.find())
     const removeMissing = store.startRelist(this.collection !== undefined)
+    // The store is empty during a first list, which leaves memory for larger pages.
+    const call = { signal, timeoutMs: 30_000, pageSize: this.listed === 0 ? 1000 : undefined }
     this.listed = 0
     const apply = (object: KubeObject): void => {
       this.listed++
       store.apply(object)
     }
-    this.version = this.collection && (await list(this.api, this.collection, apply, { signal, timeoutMs: 30_000 }))
+    this.version = this.collection && (await list(this.api, this.collection, apply, call))
     removeMissing()
     store.setHealth(this.watches === 'work' || !this.collection ? 'fresh' : 'lagging')
   }
