@@ -15,6 +15,7 @@ import {
   onPool,
   placesOf,
   repository,
+  sourceRef,
   verdictsOf,
   yaml,
 } from '../support/repositories.js'
@@ -176,6 +177,30 @@ describe.each(process.env.E2E_HELMS?.split(delimiter) ?? [program('helm')])('wit
     const files = { ...chart(), 'a.yaml': pool('general'), 'b, "c".yaml': pool('genral') }
     const { places } = await lint(files, ['shop', '--values', 'a.yaml', '--values', 'b, "c".yaml'])
     expect(places).toEqual(['b, "c".yaml: pool: genral'])
+  })
+
+  test.each([
+    [['shop/prod.yaml'], 'shop/web fits'],
+    [['shop/values.yaml', 'shop/prod.yaml'], 'shop/web stuck'],
+    [['shop/prod.yaml', 'shop/values.yaml'], 'shop/web stuck'],
+    [[], 'shop/web stuck'],
+  ])("a HelmRelease's valuesFiles %j take the place of the chart's defaults", async (valuesFiles, verdict) => {
+    const release = helmRelease('web', './shop', { chart: { spec: { chart: './shop', sourceRef, valuesFiles } } })
+    const files = { ...chart(selecting, { nodeSelector: { disk: 'gone' } }), 'shop/prod.yaml': pool('general') }
+    expect(await lint({ ...files, 'a.yaml': release })).toMatchObject({ errors: [], verdicts: [verdict] })
+  })
+
+  test.each([
+    [1, 500, []],
+    [500, 1, ['app/kustomization.yaml: count: 500']],
+  ])("a kustomization's count of %d wins over Flux's patch to %d", async (count, value, places) => {
+    const patch = { target: { name: 'web' }, patch: yaml([{ op: 'replace', path: '/spec/replicas', value }]) }
+    const report = await lint({
+      'app/web.yaml': workload('Deployment', 'web', {}, { replicas: 2 }),
+      'app/kustomization.yaml': { resources: ['web.yaml'], namePrefix: 'a-', replicas: [{ name: 'web', count }] },
+      'a.yaml': fluxKustomization('a', './app', { patches: [patch] }),
+    })
+    expect(report).toMatchObject({ errors: [], results: [{ name: 'a-web', replicas: { wanted: count } }], places })
   })
 
   test("a chart gets the cluster's version", async () => {

@@ -1,5 +1,5 @@
 // Flux's Kustomization and HelmRelease.
-import { posix } from 'node:path'
+import { join, posix } from 'node:path'
 import type { Document, Located } from '../documents.js'
 import { typeOf } from '../paths.js'
 import type { Setting, Variables } from '../variables.js'
@@ -127,5 +127,6 @@ export function helmRelease(document: Document, scope: Scope): Recipe[] {
     find,
     field(chart, 'ignoreMissingValuesFiles').value === true,
   )
-  return [chartRecipe(document, folder, { releaseName, namespace, files, ...valuesOf(spec, scope) })]
+  const replacesDefaults = files.length > 0 && files[0] !== join(folder, 'values.yaml')
+  return [chartRecipe(document, folder, { releaseName, namespace, files, replacesDefaults, ...valuesOf(spec, scope) })]
 }

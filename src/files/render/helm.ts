@@ -1,3 +1,5 @@
+import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { basename, join, resolve } from 'node:path'
 import { isRecord } from '../../kube/objects.js'
 import { FileFailure, type Located } from '../documents.js'
@@ -19,6 +21,8 @@ export interface ChartSettings {
   namespace?: string
   /** Absolute paths. */
   files: readonly string[]
+  /** The files take the place of the chart's own values.yaml, as Flux's `valuesFiles` do. */
+  replacesDefaults?: boolean
   inline?: readonly Located[]
   parameters?: readonly Parameter[]
   /** Names what else changes the chart's output, and cannot be read from the repository. */
@@ -76,6 +80,19 @@ function argumentsFor(folder: string, settings: ChartSettings, kubeVersion: stri
   ]
 }
 
+/** Helm has no option to leave values.yaml out, so it renders a copy of the chart that lacks the file. */
+async function runWithoutDefaults(folder: string, args: readonly string[], input: string): Promise<string> {
+  const scratch = mkdtempSync(join(tmpdir(), 'podfit-'))
+  const real = realpathSync(folder)
+  const leftOut = ['values.yaml', '.git'].map((name) => join(real, name))
+  try {
+    cpSync(real, scratch, { recursive: true, filter: (path) => !leftOut.includes(path) })
+    return await runProgram('helm', args.with(args.lastIndexOf(folder), scratch), input)
+  } finally {
+    rmSync(scratch, { recursive: true, force: true })
+  }
+}
+
 export const helmFailed = 'helm could not render this chart'
 
 function describe({ message }: RenderFailure, folder: string): string {
@@ -98,7 +115,9 @@ export async function helmTemplate(folder: string, settings: ChartSettings, kube
   const args = argumentsFor(folder, settings, kubeVersion || assumedVersion)
   const input = JSON.stringify((settings.inline ?? []).map(({ value }) => value).reduce(mergeValues, {}))
   try {
-    return await once([args, input], () => runProgram('helm', args, input))
+    return await once([args, input, settings.replacesDefaults], () =>
+      settings.replacesDefaults ? runWithoutDefaults(folder, args, input) : runProgram('helm', args, input),
+    )
   } catch (error) {
     if (error instanceof MissingProgram) throw new FileFailure({ file, message: missingProgram('helm', 'charts') })
     throw error instanceof RenderFailure ? new FileFailure({ file, message: describe(error, folder) }) : error

@@ -13,7 +13,7 @@ import { helmTrace, templateAt } from './helm-trace.js'
 import { kustomizationFileIn, listing, referencesOf, type Kustomization } from './kustomization.js'
 import { kustomize } from './kustomize.js'
 import { kustomizeTrace } from './kustomize-trace.js'
-import { entriesAt, itemsAt, textAt } from './located.js'
+import { entriesAt, itemsAt, orNone, textAt, valuesInFile } from './located.js'
 
 export interface Recipe {
   /** An absolute path. */
@@ -129,11 +129,27 @@ async function renderFolder(recipe: Recipe, claims: string[], workspace: Workspa
   return joined([{ documents: [], errors }, ...(await Promise.all(parts.map((each) => each.catch(failed))))])
 }
 
-const withAdditions = (folder: string, contents: readonly string[], { value, place }: Located): Kustomization => ({
-  folder,
-  value: { ...(value as object), resources: contents.map((path) => `./${relative(folder, path)}`) },
-  place: (path: Path) => place(path[0] === 'resources' ? [] : path),
-})
+/**
+ * Flux and Argo CD add their fields to the folder's own kustomization, where `replicas` applies after every patch.
+ * podfit adds them in a layer above it, so that layer repeats those counts.
+ */
+function withAdditions(folder: string, contents: readonly string[], additions: Located): Kustomization {
+  const file = kustomizationFileIn(folder)
+  const own = file ? orNone(() => valuesInFile(file)).slice(0, 1) : []
+  const replicas = [...own, additions].flatMap((each) => itemsAt(each, 'replicas'))
+  return {
+    folder,
+    value: {
+      ...(additions.value as object),
+      resources: contents.map((path) => `./${relative(folder, path)}`),
+      ...(replicas.length > 0 && { replicas: replicas.map(({ value }) => value) }),
+    },
+    place(path) {
+      const count = path[0] === 'replicas' ? replicas[Number(path[1])] : undefined
+      return count ? count.place(path.slice(2)) : additions.place(path[0] === 'resources' ? [] : path)
+    },
+  }
+}
 
 function failed(error: unknown): Manifests {
   if (error instanceof FileFailure) return { documents: [], errors: [error.error] }
