@@ -145,11 +145,10 @@ function notesOn(conflict: Conflict, check: Check): Note[] {
       return [{ type: 'reach', claim: cause.use.name, source: cause.source, terms: cause.terms }]
     case 'topologyKey':
       return labelNotes({ key: cause.key, operator: 'Exists' }, conflict.bestCase)
-    default:
-      return requirementsIn(cause)
-        .slice(0, 8)
-        .flatMap(({ requirement }) => labelNotes(requirement, conflict.bestCase))
-        .slice(0, 4)
+    default: {
+      const requirements = requirementsIn(cause).slice(0, 8)
+      return flatMap(requirements, ({ requirement }) => labelNotes(requirement, conflict.bestCase)).slice(0, 4)
+    }
   }
 }
 

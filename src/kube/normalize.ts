@@ -55,6 +55,9 @@ function replaceNull(fields: Fields, key: string, field: string): void {
 export function normalize(root: object, mostValues: number, unreadLists: UnreadLists = 'skip'): number {
   let left = mostValues
   let patches = 0
+  const count = (): void => {
+    if (--left < 0) throw new TooLarge('it has too many values')
+  }
   const visitList = (list: unknown[], field: string, depth: number): void => {
     for (let index = 0; index < list.length; index++)
       visit((list[index] ??= stringLists.has(field) ? '' : {}), '', depth)
@@ -66,12 +69,13 @@ export function normalize(root: object, mostValues: number, unreadLists: UnreadL
       const value = fields[key]
       if (value === null) {
         if (patches === 0) replaceNull(fields, key, field)
-      } else if (!Array.isArray(value) || !unread.has(key) || unreadLists === 'normalize') visit(value, key, depth)
+      } else if (typeof value !== 'object') count()
+      else if (!Array.isArray(value) || !unread.has(key) || unreadLists === 'normalize') visit(value, key, depth)
       else if (unreadLists === 'drop') fields[key] = key === 'volumeMounts' ? mountsWithOptions(value) : nothing
     }
   }
   const visit = (value: unknown, field: string, depth: number): void => {
-    if (--left < 0) throw new TooLarge('it has too many values')
+    count()
     if (typeof value !== 'object' || value === null) return
     if (depth > deepest) throw new TooLarge(`it is nested more than ${deepest} deep`)
     // In a Kyverno patch, a null deletes the pod's field, so it has to stay.

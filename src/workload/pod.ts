@@ -86,7 +86,7 @@ const defaultTolerations = tolerateConditions('NoExecute', 'not-ready', 'unreach
 function withDefaultTolerations(own: readonly Toleration[]): readonly Toleration[] {
   const isMissing = (added: Toleration): boolean =>
     !own.some(({ key, effect }) => (!key || key === added.key) && (!effect || effect === 'NoExecute'))
-  return own.length === 0 ? defaultTolerations : own.concat(defaultTolerations.filter(isMissing))
+  return own.length === 0 ? defaultTolerations : [...own, ...defaultTolerations.filter(isMissing)]
 }
 
 const systemClasses = new Map([

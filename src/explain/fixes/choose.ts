@@ -15,6 +15,10 @@ const ranks = { fits: 0, waits: 1, unknown: 2, stuck: 3 }
 
 const rankOf = ({ effect }: Fix): number => ranks[effect.verdict]
 
+/** Most fixes differ in the field that they edit, which is much quicker to compare than the whole. */
+const areSameEdits = (a: Edit[], b: Edit[]): boolean =>
+  a[0]?.path.at(-1) === b[0]?.path.at(-1) && isDeepStrictEqual(a, b)
+
 /** The first alternative that fits now, or else the first that comes closest. */
 function bestAlternative({ alternatives, isOwn }: Remedy, attempt: Attempt): Fix | undefined {
   let best: Fix | undefined
@@ -31,7 +35,7 @@ export function bestFixes(remedies: Iterable<Remedy>, attempt: Attempt, most: nu
   const fixes: Fix[] = []
   for (const remedy of remedies) {
     const fix = bestAlternative(remedy, attempt)
-    if (fix && !fixes.some(({ edits }) => isDeepStrictEqual(edits, fix.edits))) fixes.push(fix)
+    if (fix && !fixes.some(({ edits }) => areSameEdits(edits, fix.edits))) fixes.push(fix)
     if (fixes.length >= most && fixes.some(({ effect }) => effect.verdict === 'fits')) break
   }
   return fixes.sort((a, b) => rankOf(a) - rankOf(b)).slice(0, most)

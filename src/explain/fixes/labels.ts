@@ -43,12 +43,10 @@ export function respellings({ bestCase: { pod, view, pools } }: Conflict, { caus
       ? []
       : [[set(fieldOf(template, ...(cause.kind === 'label' ? [...cause.at, 'values', 0] : ['nodeName'])), name)]]
   }
-  return requirementsIn(cause)
-    .slice(0, 8)
-    .flatMap(({ requirement, at }) => {
-      const meant = meantRequirement(requirement, view, pools)
-      return meant ? [rewrite(template, at, requirement, meant)] : []
-    })
+  return flatMap(requirementsIn(cause).slice(0, 8), ({ requirement, at }) => {
+    const meant = meantRequirement(requirement, view, pools)
+    return meant ? [rewrite(template, at, requirement, meant)] : []
+  })
 }
 
 /** The value that most of the otherwise suitable nodes have. */

@@ -94,8 +94,8 @@ export function* lowerings(pod: Pod, cause: Resource, most: number, trial: Trial
   const view = currentView(pod, context)
   const now = amountThatFitsNow(podSet, cause, Math.min(most, mostFree(podSet, cause, view)), view)
   yield* loweredTo(pod, cause, now)
-  if (stored && surgeOf(pod.workload))
-    yield* loweredTo(pod, cause, Math.min(now, mostFree(podSet, cause, currentView(pod, context, true))))
+  const withSurge = stored && surgeOf(pod.workload) ? mostFree(podSet, cause, currentView(pod, context, true)) : now
+  if (withSurge < now) yield* loweredTo(pod, cause, withSurge)
   if (most !== now) yield* loweredTo(pod, cause, most)
 }
 

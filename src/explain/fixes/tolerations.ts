@@ -1,6 +1,7 @@
 import type { BestCase } from '../../best-case/best-case.js'
+import { isEmpty } from '../../cluster/node-set.js'
 import { checksExcept, type Conflict } from '../../evaluate/conflicts.js'
-import { mayUseControlPlane } from '../../evaluate/control-plane.js'
+import { controlPlaneNodes, mayUseControlPlane } from '../../evaluate/control-plane.js'
 import { add, set, type Edit } from '../../kube/edits.js'
 import type { Taint, Toleration } from '../../kube/objects.js'
 import type { Check } from '../../scheduler/check.js'
@@ -48,7 +49,7 @@ export const tolerationRemedies = (bestCase: BestCase, checks: readonly Check[])
 /** On a cluster that is only a control plane, its taint is as likely the mistake as the manifest. */
 export function untaintControlPlane(conflict: Conflict, check: Check, trial: Trial): Fix[] {
   const { bestCase } = conflict
-  if (check.cause.kind !== 'taint') return []
+  if (check.cause.kind !== 'taint' || isEmpty(controlPlaneNodes(bestCase.view.cluster))) return []
   const [first] = blockingTaintsOf(bestCase, checksExcept(conflict, check), conflict.among)
   const [node] =
     first?.controlPlane && mayUseControlPlane(bestCase) ? bestCase.view.cluster.nodes.names(first.nodes, 1) : []
