@@ -3,16 +3,16 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8'
 
 const smallHeap = 100 * 2 ** 20
 
-function allowGrowth(percent: number): void {
-  setFlagsFromString(`--heap-growing-percent=${percent}`)
-}
-
-/** A quarter of a small heap is a page or two of pods. So the first sync gets more, or it would collect at each page. */
+/** A quarter of a small heap is a page or two of pods. So a long first sync gets more, or it would collect at each page. */
 export function limitHeapGrowth(isSynced: () => boolean): void {
-  allowGrowth(100)
+  const started = performance.now()
+  const allowGrowth = (percent: number): void => {
+    setFlagsFromString(`--heap-growing-percent=${percent}`)
+  }
+  allowGrowth(25)
   const timer = setInterval(() => {
-    if (!isSynced() && getHeapStatistics().used_heap_size < smallHeap) return
-    allowGrowth(25)
-    clearInterval(timer)
+    const isOver = isSynced() || getHeapStatistics().used_heap_size >= smallHeap
+    allowGrowth(isOver || performance.now() - started < 1500 ? 25 : 100)
+    if (isOver) clearInterval(timer)
   }, 100).unref()
 }
