@@ -1,4 +1,3 @@
-import type { Readable } from 'node:stream'
 import type { IncomingMessage } from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -138,14 +137,14 @@ const messageIn = (text: string): string =>
 async function readText(response: IncomingMessage, onStart?: (text: string) => void): Promise<string> {
   // Decoding each chunk as it comes frees it at once. V8 answers megabytes of live buffers with full collections.
   let text = ''
-  const collect = async (body: Readable): Promise<void> => {
-    for await (const part of body.setEncoding('utf8') as AsyncIterable<string>) {
+  const collect = async (body: AsyncIterable<string>): Promise<void> => {
+    for await (const part of body) {
       if (text === '') onStart?.(part.slice(0, 4096))
       text += part
     }
   }
   if (response.headers['content-encoding'] === 'gzip')
-    await pipeline(response, createGunzip({ chunkSize: 2 ** 16 }), (body) => collect(body as Readable))
-  else await collect(response)
+    await pipeline(response, createGunzip({ chunkSize: 2 ** 16 }).setEncoding('utf8'), collect)
+  else await collect(response.setEncoding('utf8'))
   return text
 }

@@ -89,8 +89,11 @@ export function buildServer(deps: ServerDeps): FastifyInstance {
     const started = performance.now()
     const response = admit(request, admitter, deadlines)
     metrics.took((performance.now() - started) / 1000)
-    const send = (final: AdmissionResponse): FastifyReply => reply.send(review(final))
-    return () => void (response instanceof Promise ? response.then(send) : send(response))
+    const send = (final: AdmissionResponse): void => void reply.send(review(final))
+    return () => {
+      if (response instanceof Promise) void response.then(send)
+      else send(response)
+    }
   }
 
   const inBatch = batchRunner()
