@@ -33,6 +33,17 @@ test.each([
   expect([(await review(made)).allowed, reads]).toEqual([true, []])
 })
 
+test.each([
+  ['current', undefined, 'set nodeSelector.pool: general to fit worker-1'],
+  ['stale', 'stale', 'set nodeSelector.pool: general; it then needs room on worker-1, which was not checked'],
+])('with %s pods, a fix promises only what podfit knows', async (_, why, help) => {
+  const { review, cluster } = confirming(o.workers(1, { labels: { pool: 'general' } }), undefined, {
+    details: 'always',
+  })
+  if (why) cluster.incompleteKinds.set('Pod', why)
+  expect((await review(o.deployment({ nodeSelector: { pool: 'genral' } }))).status.message).toContain(help)
+})
+
 test('a denial reads only what it depends on', async () => {
   const costlyReads = async (made, before) => {
     const { review, reads } = confirming([...o.workers(1), agent, ...o.bound('data', o.expression('zone', 'In', 'b'))])

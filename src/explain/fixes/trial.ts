@@ -1,5 +1,6 @@
 // A fix is tried on a copy of the manifest, and promises only what the evaluation of that copy gives.
 import { bestCaseOf, type BestCase } from '../../best-case/best-case.js'
+import type { Cluster } from '../../cluster/cluster.js'
 import { isEmpty, noNodes, type NodeSet } from '../../cluster/node-set.js'
 import type { Code } from '../../config/codes.js'
 import { evaluateCreate, type Evaluation } from '../../evaluate/evaluation.js'
@@ -120,6 +121,12 @@ export interface FixOptions {
   isEnough?: (bestCase: BestCase) => boolean
 }
 
+/** A denial is confirmed on an overlay whose pods count as stale only because they were not read again. So its base decides. */
+function knowsRoom(cluster: Cluster): boolean {
+  const why = (cluster.base ?? cluster).incompleteKinds.get('Pod')
+  return !cluster.lacksPods && why !== 'forbidden' && why !== 'stale'
+}
+
 const firstPodNodes = ({ pod, podSet, now }: PodSetEvaluation, context: EvaluationContext): NodeSet =>
   now.feasible?.() ?? feasibleNodes(podSet.wanted > 0 ? podSet : somePodsOf(pod, context), currentView(pod, context))
 
@@ -136,7 +143,7 @@ function fixOf(edited: PodSetTemplate, edits: Edit[], trial: Trial, options: Fix
   if (!isEmpty(now)) {
     const { cluster } = context
     const nodes = sampleOf(cluster.nodes, now)
-    const isRoomUnknown = cluster.lacksPods || cluster.incompleteKinds.get('Pod') === 'forbidden'
+    const isRoomUnknown = !knowsRoom(cluster)
     return { edits, specPath, effect: { verdict: 'fits', nodes, pools: [], unschedulable: 0, isRoomUnknown } }
   }
   const isKnown = aside.length === 0 && (outcome.basis === 'possible' || outcome.basis === 'impossible')
