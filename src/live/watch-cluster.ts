@@ -15,7 +15,8 @@ export interface Log {
 
 function storeFor(cluster: Cluster, kind: Kind, log: Log, onSynced: () => void): Store & Pick<Follower, 'keys'> {
   const malformed = new Set<string>()
-  let seen: Set<string> | undefined
+  /** During a relist, the keys that it has not shown yet. They share their strings with the model. */
+  let unseen: Set<string> | undefined
   let last = 'starting'
   let health: Health = 'stale'
   const updateGaps = (): void => {
@@ -33,7 +34,7 @@ function storeFor(cluster: Cluster, kind: Kind, log: Log, onSynced: () => void):
     keys,
     apply(object) {
       const key = keyOf(kind, object)
-      seen?.add(key)
+      unseen?.delete(key)
       try {
         cluster.apply(kind, object)
         if (malformed.delete(key)) updateGaps()
@@ -49,11 +50,10 @@ function storeFor(cluster: Cluster, kind: Kind, log: Log, onSynced: () => void):
     },
     startRelist(isServed) {
       cluster.markServed(kind, isServed)
-      const before = keys()
-      const kept = (seen = before.length > 0 ? new Set() : undefined)
+      const missing = (unseen = new Set(keys()))
       return () => {
-        for (const key of before) if (!kept?.has(key)) remove(key)
-        seen = undefined
+        for (const key of missing) remove(key)
+        unseen = undefined
       }
     },
     setHealth(now, cause) {
