@@ -55,13 +55,25 @@ export class Skew {
   private recount(): void {
     const { counts, domains, nominees } = this.tally
     const tooFew = domains < (this.spread.minDomains ?? 1)
-    const sorted = [...counts.values()].sort((a, b) => a - b)
     const empty = tooFew ? Infinity : domains - counts.size
-    this.minimum = empty > 0 ? 0 : (sorted[0] ?? 0)
-    this.atMinimum = empty > 0 ? empty : sorted.lastIndexOf(this.minimum) + 1
-    this.blocked.fill(0)
-    for (const [domain, count] of counts) this.close(domain, count)
-    const nextLowest = sorted[empty > 0 ? 0 : 1] ?? Infinity
+    let lowest = Infinity
+    let atLowest = 0
+    for (const count of counts.values()) {
+      if (count <= lowest) atLowest = count < lowest ? 1 : atLowest + 1
+      lowest = Math.min(lowest, count)
+    }
+    this.minimum = empty > 0 || atLowest === 0 ? 0 : lowest
+    this.atMinimum = empty > 0 ? empty : atLowest
+    for (let index = 0; index < this.blocked.length; index++) this.blocked[index] = 0
+    counts.forEach((count, domain) => {
+      this.close(domain, count)
+    })
+    if (nominees.size > 0) this.closeNominated(empty > 0)
+  }
+
+  private closeNominated(hasEmptyDomain: boolean): void {
+    const { counts, nominees } = this.tally
+    const nextLowest = [...counts.values()].sort((a, b) => a - b)[hasEmptyDomain ? 0 : 1] ?? Infinity
     for (const [slot, more] of nominees) {
       const count = counts.get(this.domainAt(slot)) ?? 0
       const alone = count === this.minimum && this.atMinimum === 1
