@@ -52,7 +52,7 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       # The build needs the development dependencies, which npm leaves out if the job sets NODE_ENV=production.
-      run: npm ci --include=dev --include=optional --ignore-scripts --no-audit --no-fund && npm run build
+      run: npm ci --engine-strict --include=dev --include=optional --ignore-scripts --no-audit --no-fund && npm run build
     - name: Lint
       shell: bash
       # Inputs go through the environment, so that none is ever read as shell.

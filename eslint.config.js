@@ -59,5 +59,7 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },
   },
+  // The errors that are caught here may quote a credential, so they are dropped on purpose.
+  { files: ['src/live/kubeconfig/**'], rules: { 'preserve-caught-error': 'off' } },
   layering,
 )

@@ -10,7 +10,7 @@ const external = ['@peculiar/x509', 'ajv', 'fastify', 'pino', 'prom-client', 're
 export const bundling = {
   bundle: true,
   platform: 'node',
-  target: 'node20.19',
+  target: 'node26',
   external,
   // A `require` is what a bundle run by `evaluate` can do, and it starts faster than `import()`.
   supported: { 'dynamic-import': false },

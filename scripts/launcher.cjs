@@ -4,6 +4,12 @@
 const { readFileSync } = require('node:fs')
 const { Script } = require('node:vm')
 
+// npm only warns of `engines`, and an older Node.js would fail later with a message that does not name the cause.
+if (parseInt(process.versions.node) < 26) {
+  console.error(`podfit: Node.js 26 or later is needed, and this is ${process.version}`)
+  process.exit(2)
+}
+
 const file = `${__dirname}/cli.cjs`
 // The code cache records this name, and it is used wherever podfit is installed. So the name must not be a full path.
 const filename = 'cli.cjs'

@@ -7,4 +7,4 @@ const run = (command) => execSync(command, { stdio: ['ignore', 2, 2] })
 // For `npm install --global` of a git URL, which is what pre-commit runs, npm leaves out the tools that the build needs.
 if (!existsSync('node_modules/esbuild')) run('npm ci --global=false --include=dev --ignore-scripts')
 run('node scripts/build.js')
-run('node node_modules/typescript/bin/tsc --project tsconfig.build.json')
+run('node node_modules/@typescript/native/bin/tsc --project tsconfig.build.json')

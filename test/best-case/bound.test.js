@@ -1,5 +1,5 @@
 // The upper bound against a search of every order of placement, on small clusters.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { bestCaseOf } from '../../src/best-case/best-case.ts'
 import { unlimited } from '../../src/kube/budget.ts'

@@ -1,5 +1,5 @@
 // The bitset index, after any run of changes, against a plain loop over the objects.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Cluster } from '../../src/cluster/cluster.ts'
 import { slotsOf } from '../../src/cluster/node-set.ts'

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { applyEdits } from '../../src/kube/edits.ts'
 import { codesOf, header, lintOne, webhookOf } from '../support/engine.js'

@@ -1,5 +1,5 @@
 // Every node that a note names has what the note says.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { toMilli } from '../../src/kube/quantity.ts'
 import { lintOne } from '../support/engine.js'

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { documentsOf } from '../../src/files/documents.ts'
 import { toYaml } from '../../src/files/write-yaml.ts'
@@ -25,6 +25,7 @@ describe('YAML as kubectl reads it', () => {
     ['{<<: [{a: 1}, {a: 2, b: 2}]}', { a: 1, b: 2 }],
     ['[!!str 1, !!float "2", !custom x]', ['1', 2, 'x']],
     ['[\n  1,\n2\n]', [1, 2]],
+    ['\n  list: [\n    x\n  ]', { list: ['x'] }],
     ['"a\nb"', 'a b'],
     ['{labels: {a: ~}, requests: {cpu: null}, other: }', { labels: { a: '' }, requests: { cpu: 0 }, other: undefined }],
   ])('%j', (text, value) => expect(read(`apiVersion: v1\nkind: A\nvalue: ${text}`).objects[0].value).toEqual(value))

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { NameIndex } from '../../src/kube/name-index.ts'
 import { randomOf } from '../support/random.js'

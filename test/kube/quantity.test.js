@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { formatUnits, toMilli, toUnits, tryMilli } from '../../src/kube/quantity.ts'
 import { lintOne } from '../support/engine.js'

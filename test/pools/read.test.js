@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { PoolsError } from '../../src/pools/format.ts'
 import { agentPools, autoScalingGroup, clusterConfig, convert, gkeCluster, listed, nodegroup } from './inputs.js'

@@ -1,5 +1,5 @@
 // A DaemonSet is placed on all its nodes at once. Placing it node by node must give the same.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { slotsOf } from '../../src/cluster/node-set.ts'
 import { unlimited } from '../../src/kube/budget.ts'

@@ -45,6 +45,6 @@ export async function issueCertificate(hosts: string[], ttlMs: number, now = Dat
       await x509.AuthorityKeyIdentifierExtension.create(caKeys.publicKey),
     ],
   })
-  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString()
+  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' })
   return { ca: `${ca.toString('pem')}\n`, cert: `${cert.toString('pem')}\n`, key }
 }

@@ -1,5 +1,5 @@
 // What the model and a snapshot keep of a policy.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { trim } from '../../../src/cluster/trim.ts'
 import { kindOf } from '../../../src/kube/kinds.ts'

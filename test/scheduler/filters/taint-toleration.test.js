@@ -1,5 +1,5 @@
 // With many distinct taints, nodes are looked up by key. These clusters are large enough for that.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { lintOne } from '../../support/engine.js'
 import { deployment, node, taint } from '../../support/objects.js'
