@@ -41,7 +41,7 @@ function groupByDomain(
     if (domains === 'any') anywhere.push(candidate)
     if (typeof domains === 'string') unlisted.push(candidate)
     for (const value of typeof domains === 'string' ? [] : domains) {
-      if (value !== undefined && !listed.get(value)?.push(candidate)) listed.set(value, [candidate])
+      if (value !== undefined) listed.getOrInsert(value, []).push(candidate)
     }
   }
   return { listed, anywhere, unlisted }

@@ -79,7 +79,7 @@ export function copyCandidates(checks: readonly Check[], { cluster, budget }: Ev
     budget()
     const node = index.at(slot)
     const growth = node && supply.growthOf(node)
-    if (growth?.headroom && !byGrowth.get(growth)?.push(slot)) byGrowth.set(growth, [slot])
+    if (growth?.headroom) byGrowth.getOrInsert(growth, []).push(slot)
   }
   const copiesOf = ({ headroom, groups }: Growth, slots: readonly number[], source: object): NewNodes => ({
     source,

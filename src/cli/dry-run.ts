@@ -4,7 +4,6 @@ import { hasSettleableDoubt, probesFor, type Probe } from '../evaluate/dry-run.j
 import { admissionChanges } from '../evaluate/dry-run-input.js'
 import { evaluateCreate, type Evaluation } from '../evaluate/evaluation.js'
 import { evaluateRelease, type ClusterState } from '../evaluate/release.js'
-import { cached } from '../files/cached.js'
 import type { Loaded } from '../files/cluster-files.js'
 import type { LintInput } from '../files/manifests.js'
 import type { PodSpec } from '../kube/objects.js'
@@ -45,7 +44,7 @@ export async function lintWithDryRuns(
   const objects = input.releases.flatMap(({ documents }) => documents.map(({ object }) => object))
   const changes = new Map<Cluster, (namespace: string) => boolean>()
   const isChanged = (namespace: string, { cluster: after }: EvaluationContext): boolean =>
-    cached(changes, after, () => admissionChanges(objects, cluster, after))(namespace)
+    changes.getOrInsertComputed(after, () => admissionChanges(objects, cluster, after))(namespace)
   // With a YAML alias, two workloads can share the spec by which a dry run is looked up.
   const uses = new Map<PodSpec, number>()
   for (const { spec } of evaluations.flatMap(({ summary }) => summary.workload.templates))

@@ -1,7 +1,6 @@
 // The existing volumes that a claim could be bound to.
 import { firstIndex } from '../kube/first-index.js'
 import { matches, toSelector } from '../kube/labels.js'
-import { groupBy } from '../kube/multimap.js'
 import { nameOf, namespaceOf, type PersistentVolumeClaim } from '../kube/objects.js'
 import { toMilli } from '../kube/quantity.js'
 import { derived, type Cluster } from './cluster.js'
@@ -23,7 +22,7 @@ const unboundVolumes = derived(['PersistentVolume'], (cluster) => {
     .list('PersistentVolume')
     .filter(isUnbound)
     .sort((a, b) => Number(volumeSize(a) - volumeSize(b)))
-  const byClaimName = groupBy(all, ({ spec }) => spec?.claimRef?.name)
+  const byClaimName = Map.groupBy(all, ({ spec }) => spec?.claimRef?.name)
   return { free: all.filter(isFree), byClaimName, byDemand: new Map<string, PersistentVolume[]>() }
 })
 

@@ -12,8 +12,7 @@ function share(spec: PodSpec): string | undefined {
   const text = JSON.stringify(spec)
   if (text.length > longest) return undefined
   if (texts.size >= 1024) texts.clear()
-  if (!texts.has(text)) texts.set(text, text)
-  return texts.get(text)
+  return texts.getOrInsert(text, text)
 }
 
 const container = ({ name, resources, restartPolicy }: Container): Container => ({

@@ -1,6 +1,5 @@
 // What a change to nodes does to the workloads that the cluster holds.
 import { codes } from '../config/codes.js'
-import { groupBy } from '../kube/multimap.js'
 import { isBarePod } from '../workload/workload.js'
 import { evaluatePodSets, evaluationOf, verdictOf, type Evaluation, type Summary } from './evaluation.js'
 import { finding, type Finding } from './finding.js'
@@ -68,7 +67,7 @@ function movementNotes({ evicted, blocked, replacements }: Impact): Note[] {
     pods: sampleNames(pods.map(({ name }) => name)),
     nodes: sampleNames([...new Set(pods.map(({ node = '' }) => node))].sort()),
   })
-  const notes = [...groupBy(blocked, ({ budgets }) => budgets.join()).values()].flatMap((same): Note[] =>
+  const notes = [...Map.groupBy(blocked, ({ budgets }) => budgets.join()).values()].flatMap((same): Note[] =>
     same.slice(0, 1).map((refusal) => ({ type: 'budget', refusal, ...samples(same) })),
   )
   if (evicted[0]) notes.push({ type: 'evicted', ...samples(evicted), after: evicted[0].afterSeconds })

@@ -77,8 +77,7 @@ export function fitsWithRelease(podSet: PodSet, context: EvaluationContext): boo
   const { pod, wanted } = podSet
   const { release } = context
   if (!release || !isCreated(pod) || partnersOf(pod, context).length === 0) return false
-  const reach = known.get(release) ?? new Map<Pod, NodeSet>()
-  known.set(release, reach)
+  const reach = known.getOrInsertComputed(release, () => new Map())
   explore(pod, reach, context)
   return place(podSet, currentView(pod, context), withPartners(pod, reach, context)).placed === wanted
 }

@@ -2,7 +2,6 @@
 import { basename, dirname, resolve } from 'node:path'
 import type { Config } from '../config/schema.js'
 import { intendedKind } from '../evaluate/manifest.js'
-import { cached } from './cached.js'
 import { isDelivery } from './delivery.js'
 import type { FileError, Source } from './documents.js'
 import { byEnvironment } from './environments.js'
@@ -58,7 +57,8 @@ function filesOf(paths: readonly string[], { skipped, exclude }: InputOptions, e
       return []
     }
   }
-  for (const file of paths.flatMap(list)) if (!file.walked || !others.has(file.id)) cached(found, file.id, () => file)
+  for (const file of paths.flatMap(list))
+    if (!file.walked || !others.has(file.id)) found.getOrInsertComputed(file.id, () => file)
   return [...found.values()]
 }
 
@@ -76,7 +76,7 @@ export class PlainFiles {
   }
 
   read({ path, id, walked }: FoundFile): Manifests {
-    return cached(this.parsed, id, () => {
+    return this.parsed.getOrInsertComputed(id, () => {
       try {
         return this.parse(readFile(path, limits.manifest), walked)
       } catch (error) {

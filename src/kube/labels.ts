@@ -36,8 +36,7 @@ const longLists = new WeakMap<readonly string[], Set<string>>()
 
 function lists(values: readonly string[], value: string): boolean {
   if (values.length <= 32) return values.includes(value)
-  if (!longLists.has(values)) longLists.set(values, new Set(values))
-  return longLists.get(values)?.has(value) ?? false
+  return longLists.getOrInsertComputed(values, () => new Set(values)).has(value)
 }
 
 /** Whether a label's value, or its absence, meets the requirement. */

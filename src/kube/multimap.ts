@@ -32,13 +32,3 @@ export class MultiMap<K, V> {
     else if (held === value) this.map.delete(key)
   }
 }
-
-/** `Map.groupBy`, which Node.js 20 lacks. */
-export function groupBy<K, T>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    if (!groups.get(key)?.push(item)) groups.set(key, [item])
-  }
-  return groups
-}

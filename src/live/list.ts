@@ -50,16 +50,15 @@ export interface ListCall extends Call {
 }
 
 function requestPage(api: Api, collection: Collection, token: string, call: ListCall = {}): PageRequest {
-  let found: (token: string) => void
-  const early = new Promise<string>((resolve) => (found = resolve))
+  const early = Promise.withResolvers<string>()
   const url = urlOf(collection, { limit: String(call.pageSize ?? 500), continue: token })
   const page = api.json<Page>(url, { keepAlive: token !== '', ...call }, (start) => {
     const [, next] = leadingToken.exec(start) ?? []
-    if (next) found(next)
+    if (next) early.resolve(next)
   })
   // A failure is reported by whoever waits for the page.
   const late = page.then(({ metadata }) => metadata.continue).catch(() => undefined)
-  return { page, token: Promise.race([early, late]) }
+  return { page, token: Promise.race([early.promise, late]) }
 }
 
 /** The request for the next page, and a server's reviews, get a turn after this many objects. */

@@ -30,10 +30,7 @@ export class LabelIndex<T extends object> {
   }
 
   private add(item: T): void {
-    for (const [key, value] of Object.entries(this.labelsOf(item))) {
-      const values = this.byKey.get(key) ?? new MultiMap<string, T>()
-      values.set(value, item, true)
-      this.byKey.set(key, values)
-    }
+    for (const [key, value] of Object.entries(this.labelsOf(item)))
+      this.byKey.getOrInsertComputed(key, () => new MultiMap()).set(value, item, true)
   }
 }

@@ -109,13 +109,12 @@ function rivalsByKey(all: readonly Contender[], budget: Budget): Map<string, Riv
   const index = new LabelIndex(all, ({ pod }) => pod.labels)
   const byKey = new Map<string, Rivals>()
   for (const { owner, term } of all.flatMap((each) => termsOf(each).map((one) => ({ owner: each, term: one })))) {
-    const rivals = byKey.get(term.topologyKey) ?? new Map<Contender, Set<Contender>>()
-    byKey.set(term.topologyKey, rivals)
+    const rivals = byKey.getOrInsert(term.topologyKey, new Map())
     for (const other of index.candidates(term.selector)) {
       budget()
       if (other === owner || !surelyRepels(term, owner, other)) continue
-      rivals.set(owner, (rivals.get(owner) ?? new Set<Contender>()).add(other))
-      rivals.set(other, (rivals.get(other) ?? new Set<Contender>()).add(owner))
+      rivals.getOrInsertComputed(owner, () => new Set()).add(other)
+      rivals.getOrInsertComputed(other, () => new Set()).add(owner)
     }
   }
   return byKey

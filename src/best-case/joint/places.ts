@@ -21,7 +21,7 @@ export class Places {
     const all = places.slice()
     for (const each of added) {
       const place = this.numberOf(each.source)
-      if (!this.newNodes.get(place)?.push(each)) this.newNodes.set(place, [each])
+      this.newNodes.getOrInsert(place, []).push(each)
       put(all, place)
     }
     return all

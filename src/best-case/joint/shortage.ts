@@ -44,9 +44,7 @@ class Flow {
   }
 
   private at(place: number): { spare: number; held: Map<Demand, number> } {
-    let state = this.places.get(place)
-    if (!state) this.places.set(place, (state = { spare: this.capacityOf(place), held: new Map() }))
-    return state
+    return this.places.getOrInsertComputed(place, () => ({ spare: this.capacityOf(place), held: new Map() }))
   }
 
   private search(demand: Demand): { step: Step; place: number } | NodeSet {

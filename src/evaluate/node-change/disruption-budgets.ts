@@ -2,7 +2,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { PodDisruptionBudget } from '../../cluster/stored.js'
 import { matches, noLabels, toSelector } from '../../kube/labels.js'
-import { groupBy } from '../../kube/multimap.js'
 import { nameOf, type Labels } from '../../kube/objects.js'
 import { LabelIndex } from '../../scheduler/label-index.js'
 import type { StoredPod, StoredWorkload } from '../../workload/inventory.js'
@@ -74,7 +73,7 @@ function count(object: PodDisruptionBudget, members: readonly Siblings[]): Disru
 }
 
 const siblingsOf = ({ workload, pods: all }: StoredWorkload): Siblings[] =>
-  [...groupBy(all, ({ labels = noLabels }) => labels)].map(([labels, pods]) => ({ workload, labels, pods }))
+  [...Map.groupBy(all, ({ labels = noLabels }) => labels)].map(([labels, pods]) => ({ workload, labels, pods }))
 
 /** The budgets over each pod of these workloads, which must be all the workloads of the namespace. */
 export function budgetsIn(
@@ -90,7 +89,7 @@ export function budgetsIn(
     const selector = toSelector(object.spec?.selector)
     const members = index.candidates(selector).filter(({ labels }) => matches(selector, labels))
     const budget = count(object, members)
-    for (const pod of members.flatMap(({ pods }) => pods)) byPod.set(pod, [...(byPod.get(pod) ?? []), budget])
+    for (const pod of members.flatMap(({ pods }) => pods)) byPod.getOrInsert(pod, []).push(budget)
   }
   return byPod
 }

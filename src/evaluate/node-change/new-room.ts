@@ -1,5 +1,4 @@
 import type { NewNodes } from '../../best-case/new-nodes.js'
-import { groupBy } from '../../kube/multimap.js'
 import type { Pod } from '../../workload/pod.js'
 
 /** The room on nodes that autoscalers can still add. All workloads share it, so each part is promised only once. */
@@ -9,16 +8,15 @@ export class NewRoom {
   /** How many such pods the new nodes could still take. */
   left(pod: Pod, all: readonly NewNodes[]): number {
     const mostOf = (same: NewNodes[]): number => Math.max(...same.map((each) => this.leftOn(pod, each)))
-    return [...groupBy(all, ({ source }) => source).values()].reduce((sum, same) => sum + mostOf(same), 0)
+    return [...Map.groupBy(all, ({ source }) => source).values()].reduce((sum, same) => sum + mostOf(same), 0)
   }
 
   take(pod: Pod, all: readonly NewNodes[], count: number): void {
     let wanted = count
     for (const each of all) {
       const taken = Math.min(wanted, this.leftOn(pod, each))
-      const used = this.used.get(each.source) ?? new Map<string, number>()
+      const used = this.used.getOrInsert(each.source, new Map())
       for (const [name, amount] of pod.requests) used.set(name, (used.get(name) ?? 0) + taken * amount)
-      this.used.set(each.source, used)
       wanted -= taken
     }
   }

@@ -2,7 +2,6 @@
 // changed those already, so no mutator is in doubt.
 import type { Cluster } from '../../cluster/cluster.js'
 import type { ExistingPods } from '../../cluster/pod-info.js'
-import { groupBy } from '../../kube/multimap.js'
 import type { KubeObject, PodObject, PodSpec, ResourceList } from '../../kube/objects.js'
 import { formatUnits } from '../../kube/quantity.js'
 import { templateHeldBy } from '../../workload/custom/references.js'
@@ -77,7 +76,7 @@ export const podCount = (groups: readonly ExistingPods[]): number =>
 
 /** All pods that are alike together, and each of `own` alone if it has claims that the others do not have. */
 export function workloadsOf(running: Running, own: ReadonlySet<ExistingPods>): Workload[] {
-  return [...groupBy(running.groups, ({ specText }) => specText).values()].flatMap((alike) => {
+  return [...Map.groupBy(running.groups, ({ specText }) => specText).values()].flatMap((alike) => {
     const [first] = alike
     if (!first?.specText) return []
     const shared = first.claims.filter((claim) => alike.every(({ claims }) => claims.includes(claim)))

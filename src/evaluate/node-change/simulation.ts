@@ -1,6 +1,5 @@
 // Makes changes to nodes one after another, on an overlay, and follows the pods that they move.
 import { matches, requirementsOf } from '../../kube/labels.js'
-import { groupBy } from '../../kube/multimap.js'
 import type { EvaluationContext } from '../../scheduler/view.js'
 import type { StoredPod, StoredWorkload } from '../../workload/inventory.js'
 import { isBarePod, type PodSetTemplate, type Workload } from '../../workload/workload.js'
@@ -77,7 +76,7 @@ export class Simulation {
     const moves = this.movesOf(step)
     // Pods under one budget leave in turn. Pods under none, or under several, each get the same answer at any time.
     const queues = [
-      ...groupBy(moves, ({ budgets }) => (budgets.length === 1 ? budgets[0] : budgets.length > 1)).values(),
+      ...Map.groupBy(moves, ({ budgets }) => (budgets.length === 1 ? budgets[0] : budgets.length > 1)).values(),
     ]
     for (const queue of queues) queue.sort((a, b) => rankOf(a) - rankOf(b)).reverse()
     let evicted = queues.flatMap((queue) => this.evictFrom(queue))
@@ -93,7 +92,7 @@ export class Simulation {
 
   private movesOf({ change, nodes }: Step): Move[] {
     const changed = new Map(nodes.map((node) => [node.name, node]))
-    const byNamespace = groupBy(this.workloads, ({ workload }) => workload.namespace)
+    const byNamespace = Map.groupBy(this.workloads, ({ workload }) => workload.namespace)
     return [...byNamespace].flatMap(([namespace, workloads]) => {
       let byPod: ReturnType<typeof budgetsIn> | undefined
       const moveOf = (owner: Tracked, pod: StoredPod): Move | [] => {
@@ -144,7 +143,7 @@ export class Simulation {
 
   private replace(moves: readonly (Pick<Move, 'owner' | 'pod'> & Partial<Move>)[]): void {
     const wanted = moves.filter(({ owner, pod }) => replacesPods(owner.workload) || !owner.evicted.has(pod))
-    const byTemplate = groupBy(wanted, ({ owner, pod }) => templateOf(owner.workload, pod))
+    const byTemplate = Map.groupBy(wanted, ({ owner, pod }) => templateOf(owner.workload, pod))
     const batches = [...byTemplate].flatMap(([template, own]): Batch | [] => {
       if (!template) return []
       const pods = own.map(({ pod }) => pod).sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))

@@ -175,11 +175,8 @@ const accounts = new WeakMap<object, Map<string, QuotaAccount>>()
 export function accountOf(namespace: string, context: EvaluationContext): QuotaAccount | undefined {
   const quotas = quotasOf(context.cluster, namespace)
   if (quotas.length === 0) return undefined
-  const key = context.release ?? context
-  const known = accounts.get(key) ?? new Map<string, QuotaAccount>()
-  const account = known.get(namespace) ?? new QuotaAccount(quotas, namespace, context)
-  accounts.set(key, known.set(namespace, account))
-  return account
+  const known = accounts.getOrInsertComputed(context.release ?? context, () => new Map())
+  return known.getOrInsertComputed(namespace, () => new QuotaAccount(quotas, namespace, context))
 }
 
 /**

@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { cpSync, mkdtempDisposableSync, realpathSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, join, resolve } from 'node:path'
 import { isRecord } from '../../kube/objects.js'
@@ -82,15 +82,11 @@ function argumentsFor(folder: string, settings: ChartSettings, kubeVersion: stri
 
 /** Helm has no option to leave values.yaml out, so it renders a copy of the chart that lacks the file. */
 async function runWithoutDefaults(folder: string, args: readonly string[], input: string): Promise<string> {
-  const scratch = mkdtempSync(join(tmpdir(), 'podfit-'))
+  using scratch = mkdtempDisposableSync(join(tmpdir(), 'podfit-'))
   const real = realpathSync(folder)
   const leftOut = ['values.yaml', '.git'].map((name) => join(real, name))
-  try {
-    cpSync(real, scratch, { recursive: true, filter: (path) => !leftOut.includes(path) })
-    return await runProgram('helm', args.with(args.lastIndexOf(folder), scratch), input)
-  } finally {
-    rmSync(scratch, { recursive: true, force: true })
-  }
+  cpSync(real, scratch.path, { recursive: true, filter: (path) => !leftOut.includes(path) })
+  return await runProgram('helm', args.with(args.lastIndexOf(folder), scratch.path), input)
 }
 
 export const helmFailed = 'helm could not render this chart'

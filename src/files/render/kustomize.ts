@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempDisposableSync, realpathSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, relative, resolve } from 'node:path'
 import { FileFailure, type Located } from '../documents.js'
@@ -20,7 +20,8 @@ async function build(folder: string, leavesFolder: boolean): Promise<string> {
 
 /** Flux and Argo CD edit a copy of the repository. podfit writes a kustomization of its own in a temporary folder. */
 async function buildElsewhere(kustomization: Kustomization): Promise<string> {
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'podfit-')))
+  using temporary = mkdtempDisposableSync(join(tmpdir(), 'podfit-'))
+  const scratch = realpathSync(temporary.path)
   const moved = (entry: Located): string => relative(scratch, resolve(kustomization.folder, textAt(entry) ?? ''))
   // Only known keys are copied, so that no path is left that would be read from the temporary folder.
   const patches = itemsAt(kustomization, 'patches').map((each) => ({
@@ -29,12 +30,8 @@ async function buildElsewhere(kustomization: Kustomization): Promise<string> {
   }))
   const [resources, components] = ['resources', 'components'].map((key) => itemsAt(kustomization, key).map(moved))
   const fields = { ...(kustomization.value as object), resources, components, patches }
-  try {
-    writeFileSync(join(scratch, 'kustomization.yaml'), JSON.stringify(fields))
-    return await build(scratch, true)
-  } finally {
-    rmSync(scratch, { recursive: true, force: true })
-  }
+  writeFileSync(join(scratch, 'kustomization.yaml'), JSON.stringify(fields))
+  return await build(scratch, true)
 }
 
 /** Gives the YAML of `kustomize build`. Throws `FileFailure`. */

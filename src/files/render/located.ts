@@ -2,7 +2,6 @@
 import { TooLarge } from '../../kube/normalize.js'
 import { isRecord, type Path } from '../../kube/objects.js'
 import { valueAt } from '../../kube/schema-errors.js'
-import { cached } from '../cached.js'
 import { errorAt, FileFailure, placeOf, valuesIn, type Document, type Located, type Place } from '../documents.js'
 import { fromWorkingFolder, typeOf } from '../paths.js'
 import { causeOf, readFile } from '../sources.js'
@@ -46,7 +45,7 @@ const files = new Map<string, Located[]>()
 
 /** The documents of a file. Throws `FileFailure`. */
 export const valuesInFile = (absolute: string): Located[] =>
-  cached(files, absolute, () => {
+  files.getOrInsertComputed(absolute, () => {
     const file = fromWorkingFolder(absolute)
     try {
       return valuesIn(readFile(file))

@@ -3,7 +3,6 @@ import { execFile } from 'node:child_process'
 import { availableParallelism, devNull } from 'node:os'
 import { sep } from 'node:path'
 import pLimit from 'p-limit'
-import { cached } from '../cached.js'
 import { limits } from '../sources.js'
 
 export const renderSeconds = 60
@@ -73,7 +72,7 @@ const outputs = new Map<string, Promise<string>>()
 
 /** Several targets, or several Flux objects, often ask for the same render. */
 export const once = (key: unknown[], render: () => Promise<string>): Promise<string> =>
-  cached(outputs, JSON.stringify(key), render)
+  outputs.getOrInsertComputed(JSON.stringify(key), render)
 
 export const missingProgram = (program: string, what: string): string =>
   `podfit needs ${program} on PATH to render ${what}; install it, or leave them out with --exclude`

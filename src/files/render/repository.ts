@@ -3,7 +3,6 @@
 import { realpathSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { MultiMap } from '../../kube/multimap.js'
-import { cached } from '../cached.js'
 import { formatError } from '../cluster-files.js'
 import { isDelivery } from '../delivery.js'
 import type { Document, FileError } from '../documents.js'
@@ -97,7 +96,7 @@ export async function renderRepository(
   // Kustomize resolves links, so a file is known by the real path of its folder.
   const reals = new Map<string, string>()
   const real = (folder: string): string =>
-    cached(reals, folder, () => (typeOf(folder) ? realpathSync.native(folder) : folder))
+    reals.getOrInsertComputed(folder, () => (typeOf(folder) ? realpathSync.native(folder) : folder))
   const idOf = ({ id }: FoundFile): string => join(real(dirname(id)), basename(id))
   const files = found.map((file) => ({ ...file, id: idOf(file) }))
   const folders = paths.filter((path) => path !== '-').map((path) => (typeOf(path) === 'folder' ? path : dirname(path)))

@@ -66,9 +66,8 @@ export class Transport {
   ) {}
 
   static async create(endpoint: Endpoint, pem: Pem, connectMs: number): Promise<Transport> {
-    // Go trusts every certificate in the bundle, and not only those that signed themselves. With no bundle the
-    // option stays off, because it makes Node.js 20 forget NODE_EXTRA_CA_CERTS.
-    const secureContext = createSecureContext({ ...pem, allowPartialTrustChain: Boolean(pem.ca) })
+    // Go trusts every certificate in the bundle, and not only those that signed themselves.
+    const secureContext = createSecureContext({ ...pem, allowPartialTrustChain: true })
     return new Transport(await agentsFor(endpoint, secureContext), connectMs)
   }
 

@@ -7,11 +7,7 @@ import type { Check, Filter } from '../check.js'
 const nodesByFeature = derived(['Node'], ({ nodes }) => {
   const byFeature = new Map<string, number[]>()
   for (const { name, declaredFeatures = [] } of nodes.list()) {
-    for (const feature of declaredFeatures) {
-      const declaring = byFeature.get(feature) ?? []
-      put(declaring, nodes.slotOf(name), true)
-      byFeature.set(feature, declaring)
-    }
+    for (const feature of declaredFeatures) put(byFeature.getOrInsert(feature, []), nodes.slotOf(name))
   }
   return byFeature
 })

@@ -4,8 +4,7 @@ const parsed = new WeakMap<readonly string[], Segments[]>()
 
 export function pathsOf(pointers: readonly string[] | undefined): readonly Segments[] {
   if (!pointers) return []
-  if (!parsed.has(pointers)) parsed.set(pointers, pointers.map(toSegments))
-  return parsed.get(pointers) ?? []
+  return parsed.getOrInsertComputed(pointers, () => pointers.map(toSegments))
 }
 
 /** What may happen to the field, or to something below it. */
