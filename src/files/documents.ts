@@ -6,7 +6,7 @@ import { chunksOf, countLines, type Chunk } from './chunks.js'
 import { offsetOf, skipBlank, spansOf } from './positions.js'
 import { STDIN } from './sources.js'
 import { copyOf } from './variables.js'
-import { compacted, parseYaml } from './yaml.js'
+import { parseYaml } from './yaml.js'
 
 export interface Source {
   name: string
@@ -16,8 +16,6 @@ export interface Source {
 export interface ManifestSource extends Source {
   /** The objects that keep `env`, `args` and the other lists that placement never reads, to be compared or sent on. */
   keepsAll?: (object: KubeObject) => boolean
-  /** The caller keeps thousands of the objects, so a smaller copy of each pays off. */
-  keepsObjects?: boolean
   /** Stands in for `parseYaml`. */
   parse?: (text: string) => unknown[]
 }
@@ -156,7 +154,7 @@ const lacksKind = ({ apiVersion, kind, spec }: KubeObject & { spec?: unknown }):
 
 function documentsIn(
   chunk: Chunk,
-  { name: file, keepsAll, keepsObjects, parse }: ManifestSource,
+  { name: file, keepsAll, parse }: ManifestSource,
   wanted: (object: KubeObject) => boolean,
   errors: FileError[],
 ): Document[] {
@@ -164,8 +162,6 @@ function documentsIn(
   const locate = locator(chunk)
   const template = templateOf(chunk)
   const mayHoldVariables = chunk.text.includes('${')
-  // Without an anchor there is no alias, which a copy would expand.
-  const compacts = keepsObjects && chunk.value === undefined && !chunk.text.includes('&')
   let remaining = maxValues(chunk.text)
   for (const [root, value] of valuesOf(chunk, parse).entries()) {
     flatten(value, [], (object, path) => {
@@ -177,7 +173,7 @@ function documentsIn(
         return
       if (wanted(object)) remaining -= normalize(object, remaining, keepsAll?.(object) ? 'normalize' : 'drop')
       documents.push({
-        object: compacts ? (compacted(object) as KubeObject) : object,
+        object,
         file,
         template,
         mayHoldVariables,

@@ -37,7 +37,7 @@ const isRead = (object: KubeObject, config?: KindsConfig): boolean =>
 export function parseManifests(source: ManifestSource, walked = false, config?: KindsConfig): Manifests {
   const errors: FileError[] = []
   if (walked && !/\b(apiVersion|kind)["']?\s*:|^\{\{/m.test(source.text)) return { documents: [], errors }
-  const documents = [...documentsOf({ ...source, keepsObjects: true }, (object) => isRead(object, config), errors)]
+  const documents = [...documentsOf(source, (object) => isRead(object, config), errors)]
   // A snapshot kept beside the manifests is not one of them.
   if (documents[0] && isSnapshotHeader(documents[0].object)) return { documents: [], errors: [] }
   const isManifest = !walked || documents.length > 0 || /\bapiVersion["']?\s*:/.test(source.text)

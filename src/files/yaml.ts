@@ -1,7 +1,6 @@
 // Parses YAML as kubectl does. Like kubectl, js-yaml 4 accepts loose indentation inside brackets and quotes.
 // js-yaml 5 and the yaml package reject it.
 import { FAILSAFE_SCHEMA, loadAll, Type, type LoadOptions } from 'js-yaml'
-import { isRecord } from '../kube/objects.js'
 
 const spelling = (text: string, value: boolean | null): [string, boolean | null][] =>
   text.split(' ').map((word) => [word, value])
@@ -43,21 +42,6 @@ const schema = FAILSAFE_SCHEMA.extend({
     ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
   ],
 })
-
-/**
- * Copies a parsed value that has no aliases. js-yaml gives each map a table for numeric keys, which triples its size and
- * slows every loop over it. A map that does have such a key needs that table, and is not copied.
- */
-export function compacted(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(compacted)
-  if (!isRecord(value)) return value
-  const copy: Record<string, unknown> = {}
-  for (const key in value) {
-    if (key.charCodeAt(0) <= 57 || key === '__proto__') return value
-    copy[key] = compacted(value[key])
-  }
-  return copy
-}
 
 /** Merge keys (`<<`) are left for `normalize` to resolve. With the `json` option, the last duplicate of a key wins. */
 export const parseYaml = (text: string, listener?: LoadOptions['listener']): unknown[] =>

@@ -19,12 +19,7 @@ function edited(value: unknown, edit: Edit, depth: number): unknown {
   }
   const fields = (value ?? {}) as Record<string, unknown>
   if (removes) return Object.fromEntries(Object.entries(fields).filter(([key]) => key !== part))
-  const field = edited(Object.hasOwn(fields, part) ? fields[part] : undefined, edit, depth + 1)
-  // A spread keeps `__proto__` a plain key, but V8 gives each such copy a shape of its own, which slows every reader.
-  if (part === '__proto__' || Object.hasOwn(fields, '__proto__')) return { ...fields, [part]: field }
-  const copy = Object.assign({}, fields)
-  copy[part] = field
-  return copy
+  return { ...fields, [part]: edited(Object.hasOwn(fields, part) ? fields[part] : undefined, edit, depth + 1) }
 }
 
 /** A copy with the edits made. What they do not touch is shared. */
