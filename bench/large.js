@@ -9,6 +9,7 @@ import { apartOn, generateDeployment, generateNodes, generateTenants, spreadOn }
 import { detailed } from './live.js'
 import {
   atMost,
+  chartEnv,
   duration,
   figure,
   memoryOf,
@@ -120,7 +121,7 @@ export async function benchLarge(random) {
       duration(timeCommands([podfitCommand('snapshot', '--full')], 1, { env: plane.env, output: snapshot })[0]),
     )
     const started = performance.now()
-    const server = await startServer(detailed(), { env: plane.env })
+    const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv } })
     row('start to ready there', duration(performance.now() - started))
     await benchHardCases(plane, server, random, paths)
 

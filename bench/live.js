@@ -6,7 +6,7 @@ import { scratch, until } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
 import { benchDenial } from './denial.js'
 import { generateDeployment, generateNodes, generateTenants, podOf } from './generate.js'
-import { atLeast, duration, figure, memoryOf, row } from './measure.js'
+import { atLeast, chartEnv, duration, figure, memoryOf, row } from './measure.js'
 import { withCluster } from './seed.js'
 import { load } from './webhook.js'
 
@@ -20,7 +20,7 @@ const totals = (text, name) =>
 /** Each side's own measure of one pod's decision. podfit's includes the explanation and the log line of each stuck one. */
 async function benchVerdict(plane, random) {
   const pods = Array.from({ length: 8000 }, (_, index) => podOf(generateDeployment(random, index)))
-  const server = await startServer(detailed(), { env: plane.env })
+  const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv } })
   const bodies = pods.map((each) => JSON.stringify(reviewOf(each)))
   const after = async () => {
     await load(server.port, '/validate', bodies, 4)
@@ -56,7 +56,7 @@ export async function benchLive(random) {
   const few = generateNodes(random, 100)
   await withCluster([...few, ...generateTenants(random, few, 200)], async (plane) => {
     const started = performance.now()
-    const server = await startServer(detailed(), { env: plane.env })
+    const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv } })
     row('start to ready, 100 nodes and 3,000 pods', duration(performance.now() - started))
     await load(
       server.port,

@@ -27,6 +27,9 @@ export function timeCommands(commands, runs, { env, output = '/dev/null' } = {})
   return times.map((each) => percentile(each, 0.5))
 }
 
+/** What the chart gives the server, with its default memory limit. */
+export const chartEnv = { NODE_OPTIONS: '--max-old-space-size=512 --max-semi-space-size=8' }
+
 export const podfitCommand = (...args) => [process.execPath, bin, ...args]
 
 export const readCommand = (...paths) => [

@@ -6,7 +6,7 @@ import { reviewOf } from '../test/support/objects.js'
 import { bin, freePort, program, scratch, start, until } from '../test/support/processes.js'
 import { generateDeployment, generateNodes } from './generate.js'
 import { policy } from './lint.js'
-import { atLeast, atMost, both, duration, figure, percentile, row } from './measure.js'
+import { atLeast, atMost, both, chartEnv, duration, figure, percentile, row } from './measure.js'
 
 const connections = 16
 
@@ -35,10 +35,10 @@ export async function load(port, path, bodies, seconds) {
   return { rate: latencies.length / took, p99: percentile(latencies, 0.99) }
 }
 
-async function serve(command, path, body) {
+async function serve(command, path, body, env) {
   const port = await freePort()
   const [file, ...args] = command(port)
-  const child = start(file, args, join(scratch(), 'log'))
+  const child = start(file, args, join(scratch(), 'log'), env)
   await until(
     `${file} to answer`,
     async () => (await send(port, path, { body, rejectUnauthorized: false })).status === 200,
@@ -82,6 +82,7 @@ export async function benchWebhook(random) {
         ],
         '/validate',
         bodies[0],
+        chartEnv,
       ),
       await serve(
         (port) => [process.execPath, new URL('floor-server.js', import.meta.url).pathname, port, certFile, keyFile],

@@ -58,7 +58,7 @@ hostNetwork: false
 resources:
   requests:
     cpu: 50m
-    memory: 160Mi
+    memory: 192Mi
   limits:
     memory: 512Mi
 
