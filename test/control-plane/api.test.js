@@ -3,6 +3,7 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import https from 'node:https'
 import net from 'node:net'
 import { join } from 'node:path'
+import { pipeline } from 'node:stream'
 import { json } from 'node:stream/consumers'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Api } from '../../src/live/api.ts'
@@ -91,6 +92,23 @@ async function startGateway() {
   const forgetConnections = () => used.forEach((socket) => doomed.add(socket))
   return Object.assign(await started(listen(server)), { paths, forgetConnections })
 }
+
+test.each([
+  [4, 'admin'],
+  [5, 'read ECONNRESET'],
+])('after %d connections that are reset before a POST is written, it gives %s', async (resets, outcome) => {
+  const proxy = await started(startHttpProxy())
+  const front = await started(
+    listen(
+      net.createServer((client) => {
+        if (front.connections < resets) client.once('data', () => client.resetAndDestroy())
+        else pipeline(client, net.connect(proxy.port, '127.0.0.1'), client, () => {})
+      }),
+    ),
+  )
+  const { api } = await connect({ proxy: `http://127.0.0.1:${front.port}` })
+  expect([await whoAmI(api).catch(({ message }) => message), front.connections]).toEqual([outcome, 5])
+})
 
 describe.each([
   ['directly', undefined],

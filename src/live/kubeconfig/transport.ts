@@ -53,8 +53,19 @@ class Pool {
 /** The other side had closed a connection while it was idle. */
 class StaleConnection extends Error {}
 
-const isStale = (request: ClientRequest, { code }: NodeJS.ErrnoException): boolean =>
-  request.reusedSocket && (code === 'ECONNRESET' || code === 'EPIPE')
+/**
+ * The connection was reset before the request was given to it. Node.js does that itself if the server has sent something
+ * already, which a quick answer to the TLS handshake through a proxy looks like.
+ */
+class UnusedConnection extends Error {}
+
+const mostAttempts = 5
+
+function classified({ socket, reusedSocket }: ClientRequest, error: NodeJS.ErrnoException): Error {
+  if (error.code !== 'ECONNRESET' && error.code !== 'EPIPE') return error
+  if (!socket) return new UnusedConnection(error.message)
+  return reusedSocket ? new StaleConnection(error.message) : error
+}
 
 /** Sends requests to one server with one set of certificates. */
 export class Transport {
@@ -78,12 +89,15 @@ export class Transport {
   }
 
   async send(url: URL, request: Request): Promise<IncomingMessage> {
-    try {
-      return await this.sendOnce(url, request)
-    } catch (error) {
-      // The server may have acted on the request before the connection ended, so only a read is safe to repeat.
-      if (error instanceof StaleConnection && request.method === 'GET') return this.sendOnce(url, request)
-      throw error
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.sendOnce(url, request)
+      } catch (error) {
+        // The server may have acted on a request whose connection was stale, so then only a read is safe to repeat.
+        const isSafe =
+          error instanceof UnusedConnection || (error instanceof StaleConnection && request.method === 'GET')
+        if (!isSafe || attempt === mostAttempts) throw error
+      }
     }
   }
 
@@ -130,7 +144,7 @@ export class Transport {
       })
       request.on('error', (error) => {
         if (response?.complete) return
-        fail(!response && isStale(request, error) ? new StaleConnection(error.message) : error)
+        fail(response ? error : classified(request, error))
       })
       request.on('response', (answer) => {
         clearTimeout(connecting)
