@@ -53,7 +53,7 @@ port: 10250
 # so this needs another port, and one node for each replica.
 hostNetwork: false
 
-# From docs/performance.md: the request covers a few hundred nodes, and the limit 5,000 nodes with 150,000 pods.
+# From docs/performance.md: the request covers 100 nodes with 3,000 pods, and the limit 5,000 nodes with 150,000 pods.
 # There is no cpu limit, since throttling would show as latency in every deploy.
 resources:
   requests:

@@ -1,5 +1,5 @@
 // The GitHub Action and the pre-commit hook, on a repository with a chart. This suite needs the npm registry.
-import { readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { parse, stringify } from 'yaml'
@@ -95,13 +95,19 @@ describe('the GitHub Action', () => {
 
 describe('the pre-commit hook', () => {
   const home = scratch()
+  // pre-commit prefers a program called nodejs, which may be an older one from the system's packages.
+  const programs = scratch()
+  symlinkSync(process.execPath, join(programs, 'nodejs'))
 
   async function check(cwd, args) {
     const rev = (await must(source, 'git', 'rev-parse', 'HEAD')).trim()
     const hooks = [{ id: 'podfit', args, language_version: 'system' }]
     writeFileSync(join(cwd, '.pre-commit-config.yaml'), stringify({ repos: [{ repo: source, rev, hooks }] }))
     await must(cwd, 'git', 'add', '.')
-    return run(program('pre-commit'), ['run'], { cwd, env: { ...env, PRE_COMMIT_HOME: home } })
+    return run(program('pre-commit'), ['run'], {
+      cwd,
+      env: { ...env, PATH: programs + delimiter + env.PATH, PRE_COMMIT_HOME: home },
+    })
   }
 
   test.each([[[]], [['--cluster', 'cluster.json']]])(
