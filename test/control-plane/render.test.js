@@ -203,6 +203,21 @@ describe.each(process.env.E2E_HELMS?.split(delimiter) ?? [program('helm')])('wit
     expect(report).toMatchObject({ errors: [], results: [{ name: 'a-web', replicas: { wanted: count } }], places })
   })
 
+  test("a count that a replacement sets is kept under Flux's additions", async () => {
+    const source = { kind: 'Deployment', fieldPath: 'spec.minReadySeconds' }
+    const targets = [{ select: { kind: 'Deployment' }, fieldPaths: ['spec.replicas'] }]
+    const report = await lint({
+      'app/web.yaml': workload('Deployment', 'web', {}, { replicas: 2, minReadySeconds: 3 }),
+      'app/kustomization.yaml': {
+        resources: ['web.yaml'],
+        replicas: [{ name: 'web', count: 500 }],
+        replacements: [{ source, targets }],
+      },
+      'a.yaml': fluxKustomization('a', './app', { namePrefix: 'a-' }),
+    })
+    expect(report).toMatchObject({ errors: [], results: [{ name: 'a-web', verdict: 'fits', replicas: { wanted: 3 } }] })
+  })
+
   test("a chart gets the cluster's version", async () => {
     const header = {
       apiVersion: 'podfit.dev/v1',

@@ -136,7 +136,10 @@ async function renderFolder(recipe: Recipe, claims: string[], workspace: Workspa
 function withAdditions(folder: string, contents: readonly string[], additions: Located): Kustomization {
   const file = kustomizationFileIn(folder)
   const own = file ? orNone(() => valuesInFile(file)).slice(0, 1) : []
-  const replicas = [...own, additions].flatMap((each) => itemsAt(each, 'replicas'))
+  // These run after `replicas` and may change a count again, which repeating it would undo.
+  const hasFinalCounts = (each: Located): boolean =>
+    ['replacements', 'transformers'].every((key) => itemsAt(each, key).length === 0)
+  const replicas = [...own.filter(hasFinalCounts), additions].flatMap((each) => itemsAt(each, 'replicas'))
   return {
     folder,
     value: {
