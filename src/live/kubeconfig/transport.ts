@@ -93,9 +93,10 @@ export class Transport {
       try {
         return await this.sendOnce(url, request)
       } catch (error) {
-        // The server may have acted on a request whose connection was stale, so then only a read is safe to repeat.
+        // The server may have acted on a request whose connection was stale, so then only a read is repeated, once.
         const isSafe =
-          error instanceof UnusedConnection || (error instanceof StaleConnection && request.method === 'GET')
+          error instanceof UnusedConnection ||
+          (error instanceof StaleConnection && request.method === 'GET' && attempt === 1)
         if (!isSafe || attempt === mostAttempts) throw error
       }
     }
