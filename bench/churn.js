@@ -1,17 +1,16 @@
 // Nodes and pods come and go under ever new names, while reviews arrive. Memory must stay flat.
 import { reviewOf, wire } from '../test/support/objects.js'
 import { sleep } from '../test/support/processes.js'
-import { startServer } from '../test/support/server.js'
 import { generateDeployment, generateNodes, runningPod } from './generate.js'
-import { detailed } from './live.js'
-import { chartEnv, figure, memoryOf, row } from './measure.js'
+import { serveInWarnMode } from './live.js'
+import { figure, memoryOf, row } from './measure.js'
 import { withCluster } from './seed.js'
 
 const minutes = 10
 
 export async function benchChurn(random) {
   await withCluster(generateNodes(random, 100), async (plane) => {
-    const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv } })
+    const server = await serveInWarnMode(plane)
     const [alive, samples] = [[], []]
     let turn = 0
     for (const started = Date.now(); samples.length < minutes; turn++, await sleep(50)) {

@@ -4,12 +4,10 @@ import { join } from 'node:path'
 import { pathOf } from '../test/support/control-plane.js'
 import { expression, HOSTNAME, nodePool, nodePoolCrd, reviewOf, ZONE } from '../test/support/objects.js'
 import { scratch, sleep, until } from '../test/support/processes.js'
-import { startServer } from '../test/support/server.js'
 import { apartOn, generateDeployment, generateNodes, generateTenants, spreadOn } from './generate.js'
-import { detailed } from './live.js'
+import { serveInWarnMode } from './live.js'
 import {
   atMost,
-  chartEnv,
   duration,
   figure,
   memoryOf,
@@ -121,7 +119,7 @@ export async function benchLarge(random) {
       duration(timeCommands([podfitCommand('snapshot', '--full')], 1, { env: plane.env, output: snapshot })[0]),
     )
     const started = performance.now()
-    const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv } })
+    const server = await serveInWarnMode(plane)
     row('start to ready there', duration(performance.now() - started))
     await benchHardCases(plane, server, random, paths)
 

@@ -11,7 +11,10 @@ import { withCluster } from './seed.js'
 import { load } from './webhook.js'
 
 /** Warn mode does all the work of a denial except the reads that confirm it, which benchDenial measures. */
-export const detailed = () => ['--config', join(scratch({ config: 'details: always\nmode: warn' }), 'config')]
+export function serveInWarnMode(plane, options) {
+  const config = join(scratch({ config: 'details: always\nmode: warn' }), 'config')
+  return startServer(['--config', config], { env: { ...plane.env, ...chartEnv }, ...options })
+}
 
 /** The sum and count of a histogram in Prometheus's text. */
 const totals = (text, name) =>
@@ -20,7 +23,7 @@ const totals = (text, name) =>
 /** Each side's own measure of one pod's decision. podfit's includes the explanation and the log line of each stuck one. */
 async function benchVerdict(plane, random) {
   const pods = Array.from({ length: 8000 }, (_, index) => podOf(generateDeployment(random, index)))
-  const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv } })
+  const server = await serveInWarnMode(plane)
   const bodies = pods.map((each) => JSON.stringify(reviewOf(each)))
   const after = async () => {
     await load(server.port, '/validate', bodies, 4)
@@ -56,7 +59,7 @@ export async function benchLive(random) {
   const few = generateNodes(random, 100)
   await withCluster([...few, ...generateTenants(random, few, 200)], async (plane) => {
     const started = performance.now()
-    const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv } })
+    const server = await serveInWarnMode(plane)
     row('start to ready, 100 nodes and 3,000 pods', duration(performance.now() - started))
     await load(
       server.port,

@@ -3,10 +3,9 @@ import { Agent } from 'node:https'
 import { join } from 'node:path'
 import { wire } from '../test/support/objects.js'
 import { program, scratch, until } from '../test/support/processes.js'
-import { startServer } from '../test/support/server.js'
 import { generateDeployment, generateNodes, generateTenants, podOf } from './generate.js'
-import { detailed } from './live.js'
-import { atMost, chartEnv, duration, percentile, podfitCommand, row, timeCommands } from './measure.js'
+import { serveInWarnMode } from './live.js'
+import { atMost, duration, percentile, podfitCommand, row, timeCommands } from './measure.js'
 import { withCluster } from './seed.js'
 
 /** The seeded cluster has no scheduler, so each Pending pod comes with the condition that one would set. */
@@ -34,7 +33,7 @@ async function timeStart(plane) {
   const times = []
   for (let run = 0; run < 3; run++) {
     const started = performance.now()
-    const server = await startServer(detailed(), { env: { ...plane.env, ...chartEnv }, ready: false })
+    const server = await serveInWarnMode(plane, { ready: false })
     // A handshake for each of twenty probes a second would take a tenth of a core from the server.
     const agent = new Agent({ keepAlive: true })
     await until('the first sync', async () => (await server.call('/readyz', { agent })).status === 200, 120_000)
