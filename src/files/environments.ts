@@ -33,7 +33,7 @@ function environmentsAmong(siblings: readonly string[], workloadsIn: (folder: st
     const words = basename(folder).split(/[-_.]/)
     const marks = workloadsIn(folder).map((each) => identityOf(each, words))
     if (environmentName.test(basename(folder))) marks.push('named like an environment')
-    for (const first of marks.map((mark) => firstWith.getOrInsertComputed(mark, () => folder)))
+    for (const first of marks.map((mark) => firstWith.getOrInsert(mark, folder)))
       if (first !== folder) found.push(first, folder)
   }
   return found
@@ -42,8 +42,7 @@ function environmentsAmong(siblings: readonly string[], workloadsIn: (folder: st
 /** A release for each environment's folder, and one with no name for the other files. */
 export function byEnvironment(files: readonly InFolder[], isWorkload: (document: Document) => boolean): ReleaseInput[] {
   const byFolder = new Map<string, InFolder[]>()
-  for (const file of files)
-    if (file.documents.length > 0) byFolder.getOrInsertComputed(file.folder, () => []).push(file)
+  for (const file of files) if (file.documents.length > 0) byFolder.getOrInsert(file.folder, []).push(file)
   const children = new MultiMap<string, string>()
   for (const folder of byFolder.keys())
     for (const each of upwardsFrom(folder).slice(0, -1)) children.set(dirname(each), each, true)
@@ -57,7 +56,7 @@ export function byEnvironment(files: readonly InFolder[], isWorkload: (document:
   const releases = new Map<string | undefined, InFolder[]>()
   for (const file of files) {
     const environment = upwardsFrom(file.folder).find((folder) => environments.has(folder))
-    releases.getOrInsertComputed(environment, () => []).push(file)
+    releases.getOrInsert(environment, []).push(file)
   }
   return [...releases].map(([folder, own]) => ({
     name: folder && fromWorkingFolder(folder),

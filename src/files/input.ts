@@ -57,8 +57,7 @@ function filesOf(paths: readonly string[], { skipped, exclude }: InputOptions, e
       return []
     }
   }
-  for (const file of paths.flatMap(list))
-    if (!file.walked || !others.has(file.id)) found.getOrInsertComputed(file.id, () => file)
+  for (const file of paths.flatMap(list)) if (!file.walked || !others.has(file.id)) found.getOrInsert(file.id, file)
   return [...found.values()]
 }
 
