@@ -64,7 +64,7 @@ spec:
             - name: MEMORY_LIMIT
               valueFrom:
                 resourceFieldRef: { resource: limits.memory, divisor: 1Mi }
-            {{- /* Left to itself, V8 gives new objects up to 64 MiB, and reviews are no faster for it. */}}
+            {{- /* Left to itself, V8 gives new objects up to 64 MiB, which is a third of the memory request. */}}
             - name: NODE_OPTIONS
               value: --max-old-space-size=$(MEMORY_LIMIT) --max-semi-space-size=8
           ports:
